@@ -1,0 +1,13 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "synat",
+		Short:         "Mine attack trees from security discussions, and rank vulnerabilities",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	return root
+}
