@@ -1,0 +1,148 @@
+// Package input opens what users name on a command line or upload: files,
+// folders, standard input, compressed files and archives. All are known by
+// their content, and come out as a series of plain files.
+package input
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// HeadSize is the most that [File.Head] returns.
+const HeadSize = 64 << 10
+
+// StdinName stands for standard input in messages.
+const StdinName = "standard input"
+
+// A File is one unpacked input, without its byte order mark, and in UTF-8 if
+// that mark said UTF-16. It can be read only until the next one is yielded.
+type File struct {
+	*bufio.Reader
+	// Name is for messages: a path, such as "feeds/all.zip/2024.json.gz".
+	Name string
+	// Found is set on a file that lay in a folder or archive. The user did not
+	// name it, so it may well be of no interest.
+	Found bool
+}
+
+// Head returns the start of the unread content, and leaves it unread.
+func (f *File) Head() []byte {
+	head, _ := f.Peek(HeadSize) // An error comes again when the file is read.
+	return head
+}
+
+// Ext returns the name's extension in lower case, such as ".md" for "A.MD.gz".
+func (f *File) Ext() string {
+	name := strings.ToLower(f.Name)
+	for _, packed := range []string{".gz", ".zst", ".bz2"} {
+		name = strings.TrimSuffix(name, packed)
+	}
+	return filepath.Ext(name)
+}
+
+// Bytes reads the rest of the file, and refuses more than limit bytes.
+func (f *File) Bytes(limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(f, int64(limit)+1))
+	if err == nil && len(data) > limit {
+		return nil, tooLarge(limit)
+	}
+	return data, err
+}
+
+func tooLarge(limit int) error { return fmt.Errorf("larger than the limit of %d MB", limit>>20) }
+
+// Open yields every file under the paths, where "-" is stdin. Folders are read
+// in order of name, without their hidden files. An error names its file, and
+// the rest still follow.
+func Open(paths []string, stdin io.Reader) iter.Seq2[*File, error] {
+	return func(yield func(*File, error) bool) {
+		for _, name := range paths {
+			if !(walker{yield: yield}).path(name, stdin) {
+				return
+			}
+		}
+	}
+}
+
+// Read is like [Open] for one stream, such as an upload or a download.
+func Read(name string, r io.Reader) iter.Seq2[*File, error] {
+	return func(yield func(*File, error) bool) { walker{yield: yield}.stream(name, r) }
+}
+
+// A walker descends into one input. Its methods return false once the caller
+// has stopped listening.
+type walker struct {
+	yield func(*File, error) bool
+	found bool
+	depth int
+}
+
+func (w walker) fail(name string, err error) bool {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return w.yield(nil, fmt.Errorf("%s: %w", name, err))
+}
+
+func (w walker) path(name string, stdin io.Reader) bool {
+	if name == "-" {
+		return w.stream(StdinName, stdin)
+	}
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		return w.folder(name)
+	}
+	return w.open(name, func() (io.ReadCloser, error) { return os.Open(name) })
+}
+
+func (w walker) open(name string, open func() (io.ReadCloser, error)) bool {
+	r, err := open()
+	if err != nil {
+		return w.fail(name, err)
+	}
+	defer r.Close()
+	return w.stream(name, r)
+}
+
+func (w walker) folder(name string) bool {
+	entries, err := os.ReadDir(name)
+	if err != nil {
+		return w.fail(name, err)
+	}
+	w.found = true
+	for _, entry := range entries {
+		child := filepath.Join(name, entry.Name())
+		more := true
+		switch {
+		case hidden(entry.Name()):
+		case entry.IsDir():
+			more = w.folder(child)
+		default:
+			// A link to a folder could form a loop, and a pipe could block.
+			if info, err := os.Stat(child); err != nil || info.Mode().IsRegular() {
+				more = w.path(child, nil)
+			}
+		}
+		if !more {
+			return false
+		}
+	}
+	return true
+}
+
+// hidden reports whether a slash-separated path is a tool's own litter.
+func hidden(name string) bool {
+	for part := range strings.SplitSeq(path.Clean(name), "/") {
+		if strings.HasPrefix(part, ".") && part != ".." || part == "__MACOSX" {
+			return true
+		}
+	}
+	return false
+}

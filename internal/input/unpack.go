@@ -1,0 +1,100 @@
+package input
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	// maxDepth bounds the layers of packing, since an archive can hold itself.
+	maxDepth = 6
+	// maxStreamedZip bounds a zip that is not a file of its own. Its index comes
+	// last, so it has to be held in memory.
+	maxStreamedZip = 1 << 30
+	tarMagicAt     = 257
+)
+
+func (w walker) stream(name string, raw io.Reader) bool {
+	if w.depth++; w.depth > maxDepth {
+		return w.fail(name, fmt.Errorf("packed in %d layers or more", maxDepth))
+	}
+	r := bufio.NewReader(raw)
+	head, err := r.Peek(512)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return w.fail(name, err)
+	}
+	has := func(at int, magic string) bool { return len(head) > at && bytes.HasPrefix(head[at:], []byte(magic)) }
+	switch {
+	case has(0, "\x1f\x8b"):
+		return w.open(name, func() (io.ReadCloser, error) { return gzip.NewReader(r) })
+	case has(0, "\x28\xb5\x2f\xfd"):
+		return w.open(name, func() (io.ReadCloser, error) {
+			decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
+			if err != nil {
+				return nil, err
+			}
+			return decoder.IOReadCloser(), nil
+		})
+	case has(0, "BZh") && has(4, "1AY&SY"):
+		return w.stream(name, bzip2.NewReader(r))
+	case has(0, "PK\x03\x04"):
+		return w.zip(name, raw, r)
+	case has(tarMagicAt, "ustar\x00") || has(tarMagicAt, "ustar  \x00"):
+		return w.tar(name, r)
+	}
+	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	return w.yield(&File{bufio.NewReaderSize(text, HeadSize), name, w.found}, nil)
+}
+
+func (w walker) tar(name string, r io.Reader) bool {
+	w.found = true
+	for archive := tar.NewReader(r); ; {
+		member, err := archive.Next()
+		if err != nil {
+			return errors.Is(err, io.EOF) || w.fail(name, err)
+		}
+		if member.Typeflag == tar.TypeReg && !hidden(member.Name) && !w.stream(name+"/"+path.Clean(member.Name), archive) {
+			return false
+		}
+	}
+}
+
+func (w walker) zip(name string, raw io.Reader, r *bufio.Reader) bool {
+	archive, err := openZip(raw, r)
+	if err != nil {
+		return w.fail(name, err)
+	}
+	w.found = true
+	for _, member := range archive.File {
+		if member.Mode().IsRegular() && !hidden(member.Name) && !w.open(name+"/"+member.Name, member.Open) {
+			return false
+		}
+	}
+	return true
+}
+
+func openZip(raw io.Reader, r *bufio.Reader) (*zip.Reader, error) {
+	if file, ok := raw.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return zip.NewReader(file, info.Size())
+		}
+	}
+	data, err := (&File{Reader: r}).Bytes(maxStreamedZip)
+	if err != nil {
+		return nil, err
+	}
+	return zip.NewReader(bytes.NewReader(data), int64(len(data)))
+}
