@@ -1,0 +1,103 @@
+// Package kb is the knowledge base: one SQLite file of threads, trees, reviews,
+// catalogues and vulnerabilities. Every change is one transaction. Any number
+// of processes may use a base at once: readers never wait, and writers take
+// turns.
+package kb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+)
+
+// Errors that callers branch on.
+var (
+	ErrNotFound = errors.New("not in the knowledge base")
+	ErrBusy     = errors.New("another process is writing to the knowledge base; try again when it is done")
+)
+
+// writerWait is how long a writer waits for its turn.
+const writerWait = 30 * time.Second
+
+// A Base is an open knowledge base. It is safe for concurrent use.
+type Base struct {
+	path  string
+	read  *sql.DB
+	write *sql.DB // one connection, as SQLite has one writer
+}
+
+// Open opens the base at path, creating it if need be, and brings its format
+// up to date.
+func Open(ctx context.Context, path string) (*Base, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	b := &Base{path: path}
+	var err error
+	if b.read, err = connect(path, "_pragma=query_only(1)&_pragma=mmap_size(1073741824)"); err != nil {
+		return nil, err
+	}
+	readers := 2 * runtime.GOMAXPROCS(0)
+	b.read.SetMaxOpenConns(readers)
+	b.read.SetMaxIdleConns(readers)
+	if b.write, err = connect(path, "_txlock=immediate&_pragma=synchronous(normal)&_pragma=foreign_keys(1)"+
+		"&_pragma=cache_size(-65536)&_pragma=temp_store(memory)&_pragma=journal_size_limit(67108864)"); err != nil {
+		return nil, errors.Join(err, b.read.Close())
+	}
+	b.write.SetMaxOpenConns(1)
+	if err := b.migrate(ctx); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return b, nil
+}
+
+func connect(path, options string) (*sql.DB, error) {
+	// Escaping keeps a "?" or "#" in the file's name from starting the options.
+	name := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
+	return sql.Open("sqlite", fmt.Sprintf("file:%s?_pragma=busy_timeout(%d)&%s", name, writerWait.Milliseconds(), options))
+}
+
+// Close closes the base.
+func (b *Base) Close() error {
+	return errors.Join(b.read.Close(), b.write.Close())
+}
+
+// view runs a function on one unchanging state of the base.
+func (b *Base) view(ctx context.Context, f func(*txn) error) error {
+	return b.explain(transact(ctx, b.read, f))
+}
+
+// update runs a function and keeps all of its changes, or none.
+func (b *Base) update(ctx context.Context, f func(*txn) error) error {
+	return b.explain(transact(ctx, b.write, f))
+}
+
+// explain turns SQLite's errors into ones that say what to do.
+func (b *Base) explain(err error) error {
+	cause, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return err
+	}
+	switch cause.Code() & 0xff {
+	case codes.SQLITE_BUSY:
+		err = ErrBusy
+	case codes.SQLITE_FULL:
+		err = errors.New("the disk is full; what was stored before is safe, so free some space and run the command again")
+	case codes.SQLITE_IOERR:
+		err = fmt.Errorf("the disk is full or failing; what was stored before is safe: %w", err)
+	case codes.SQLITE_NOTADB:
+		err = errForeign
+	case codes.SQLITE_CANTOPEN, codes.SQLITE_READONLY:
+		err = fmt.Errorf("the knowledge base must be a file that you can write, in a folder that you can write: %w", err)
+	}
+	return fmt.Errorf("%s: %w", b.path, err)
+}

@@ -1,0 +1,97 @@
+package kb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+)
+
+// A txn is a transaction that prepares each statement once.
+type txn struct {
+	ctx      context.Context
+	tx       *sql.Tx
+	prepared map[string]*sql.Stmt
+}
+
+func transact(ctx context.Context, db *sql.DB, f func(*txn) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// The driver starts a goroutine for each statement that can be cancelled,
+	// which costs more than most statements do. So we check between them.
+	tx, err := db.BeginTx(context.WithoutCancel(ctx), nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // no effect after a commit
+	if err := f(&txn{ctx, tx, map[string]*sql.Stmt{}}); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+func (t *txn) prepare(query string) (*sql.Stmt, error) {
+	if err := t.ctx.Err(); err != nil {
+		return nil, err
+	}
+	if stmt, ok := t.prepared[query]; ok {
+		return stmt, nil
+	}
+	stmt, err := t.tx.Prepare(query)
+	if err == nil {
+		t.prepared[query] = stmt
+	}
+	return stmt, err
+}
+
+// exec runs a statement and returns how many rows it changed.
+func (t *txn) exec(query string, args ...any) (int64, error) {
+	stmt, err := t.prepare(query)
+	if err != nil {
+		return 0, err
+	}
+	result, err := stmt.Exec(args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// into lists the variables that take a row's columns.
+type into []any
+
+// each scans every row of a query into the same variables, and calls f after
+// each. f must not run that query again.
+func (t *txn) each(query string, columns into, f func() error, args ...any) error {
+	stmt, err := t.prepare(query)
+	if err != nil {
+		return err
+	}
+	rows, err := stmt.Query(args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := errors.Join(t.ctx.Err(), rows.Scan(columns...)); err != nil {
+			return err
+		}
+		if err := f(); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// get scans a query's only row, and reports whether there was one.
+func (t *txn) get(query string, columns into, args ...any) (found bool, err error) {
+	err = t.each(query, columns, func() error { found = true; return nil }, args...)
+	return found, err
+}
+
+// column returns every value of a one-column query.
+func column[T any](t *txn, query string, args ...any) (values []T, err error) {
+	var value T
+	err = t.each(query, into{&value}, func() error { values = append(values, value); return nil }, args...)
+	return values, err
+}
