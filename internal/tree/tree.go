@@ -16,6 +16,51 @@ type Tree struct {
 	CWEBelief    label.Belief `json:"cwe_belief,omitzero"`
 	Stride       label.Stride `json:"stride,omitempty"`
 	StrideBelief label.Belief `json:"stride_belief,omitzero"`
+	// Links and Facts are added by the knowledge base.
+	Links []Link `json:"links,omitempty"`
+	Facts Facts  `json:"facts,omitzero"`
+	// Defence is set on an imported tree whose goal is the defender's.
+	Defence bool `json:"defence,omitempty"`
+	// Domains are the measures, such as cost, of an imported tree's Values.
+	Domains []Domain `json:"domains,omitempty"`
+}
+
+// A Link ties a tree to an entry of a public catalogue.
+type Link struct {
+	// ID is such as "CAPEC-66" or "CVE-2021-44228".
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+	// Score says how close the match is, from 0 to 1.
+	Score float64 `json:"score,omitempty"`
+	// Named is set where the thread itself gives the id.
+	Named bool `json:"named,omitempty"`
+}
+
+// Facts are what a knowledge base knows of a tree.
+type Facts struct {
+	// Status is the outcome of review.
+	Status string `json:"status,omitempty"`
+	// Novelty is "known", "early" or "new".
+	Novelty string `json:"novelty,omitempty"`
+	// DaysEarly is how long an early tree's thread came before its match.
+	DaysEarly int `json:"days_early,omitempty"`
+	// Readability runs from 0, for a vague tree, to 1.
+	Readability float64 `json:"readability,omitempty"`
+}
+
+// A Domain is a measure that ADTool computes over a tree.
+type Domain struct {
+	ID    string   `json:"id"`
+	Class string   `json:"class"`
+	Tools []string `json:"tools,omitempty"`
+	Range string   `json:"range,omitempty"`
+}
+
+// A Value is a node's figure in one domain.
+type Value struct {
+	Domain   string `json:"domain"`
+	Category string `json:"category,omitempty"`
+	Value    string `json:"value"`
 }
 
 // A Gate says whether a node needs one of its children or all of them.
@@ -40,10 +85,15 @@ type Node struct {
 	// Gate is empty on a node without children.
 	Gate       Gate         `json:"gate,omitempty"`
 	GateBelief label.Belief `json:"gate_belief,omitzero"`
-	Children   []*Node      `json:"children,omitempty"`
+	// Ordered is set on an imported AND gate whose steps come in sequence.
+	Ordered  bool    `json:"ordered,omitempty"`
+	Children []*Node `json:"children,omitempty"`
 	// Mitigations counter this node. Theirs, in turn, are counter-attacks.
 	Mitigations []*Node    `json:"mitigations,omitempty"`
 	Evidence    []Evidence `json:"evidence,omitempty"`
+	// Note and Values come with imported trees.
+	Note   string  `json:"note,omitempty"`
+	Values []Value `json:"values,omitempty"`
 }
 
 // Evidence is the place in a thread that a node came from.

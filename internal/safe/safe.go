@@ -1,0 +1,64 @@
+// Package safe keeps mined text from acting on the program that shows it.
+package safe
+
+import (
+	"net/url"
+	"strings"
+	"unicode"
+)
+
+// Line returns text as one line that is safe on a terminal. Each run of space
+// becomes one blank, and all that Text replaces is replaced.
+func Line(text string) string {
+	return Text(strings.Join(strings.Fields(text), " "))
+}
+
+// Text keeps line feeds and tabs, drops carriage returns, and puts U+FFFD in
+// place of other control characters, marks that reorder text, invalid UTF-8
+// and characters that XML forbids.
+func Text(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t' || ' ' <= r && r <= '~':
+			return r
+		case r == '\r':
+			return -1
+		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp, unicode.Noncharacter_Code_Point):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// Cell returns text as a Line that no spreadsheet takes for a formula. It is
+// for text only: a negative number would gain an apostrophe too.
+func Cell(text string) string {
+	text = Line(text)
+	// A spreadsheet set to split at semicolons starts a new cell after each.
+	pieces := strings.Split(text, ";")
+	for i, piece := range pieces {
+		if rest := strings.TrimLeft(piece, ` "`); strings.IndexAny(rest, "=+-@＝＋－＠") == 0 {
+			pieces[i] = "'" + piece
+		}
+	}
+	return strings.Join(pieces, ";")
+}
+
+// URL returns a web address in escaped form, or "" for anything else, such as
+// a script or a local file.
+func URL(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+		return ""
+	}
+	// String leaves the query and the host as they came.
+	var escaped strings.Builder
+	for _, c := range []byte(u.String()) {
+		if c <= ' ' || c > '~' || strings.IndexByte("\"<>\\^`{|}", c) >= 0 {
+			escaped.WriteString(url.PathEscape(string([]byte{c})))
+		} else {
+			escaped.WriteByte(c)
+		}
+	}
+	return escaped.String()
+}
