@@ -107,9 +107,8 @@ func gatesOf(pairs []label.Pair) []label.Gate {
 // same and more. "XSS" joins "XSS in search box", unless there is an "XSS in
 // profile page" too.
 func mergeRepeats(actions []*action) {
-	detail := func(a *action) int { return min(len(a.key.Target), 1)*2 + min(len(a.key.Instrument), 1) }
 	fullestFirst := slices.Clone(actions)
-	slices.SortStableFunc(fullestFirst, func(a, b *action) int { return cmp.Compare(detail(b), detail(a)) })
+	slices.SortStableFunc(fullestFirst, func(a, b *action) int { return cmp.Compare(b.key.Detail(), a.key.Detail()) })
 	said := map[phrase.Key]*action{}
 	implied := map[phrase.Key][]*action{}
 	for _, a := range fullestFirst {

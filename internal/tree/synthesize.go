@@ -45,7 +45,7 @@ func Synthesize(r label.Record) []Tree {
 	plant := func(goal *action) {
 		for b.goals = []*action{goal}; len(b.goals) > 0; b.goals = b.goals[1:] {
 			key := b.goals[0].key
-			key.Instrument = ""
+			key.Kind, key.Instrument = "", ""
 			sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %d", r.Source, r.ID, key.Action, key.Target, uses[key]))
 			uses[key]++
 			t := Tree{
