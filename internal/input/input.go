@@ -5,6 +5,7 @@ package input
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -37,6 +38,12 @@ type File struct {
 func (f *File) Head() []byte {
 	head, _ := f.Peek(HeadSize) // An error comes again when the file is read.
 	return head
+}
+
+// Empty reports whether the file holds nothing but white space.
+func (f *File) Empty() bool {
+	head, err := f.Peek(HeadSize)
+	return errors.Is(err, io.EOF) && len(bytes.TrimSpace(head)) == 0
 }
 
 // Ext returns the name's extension in lower case, such as ".md" for "A.MD.gz".

@@ -1,0 +1,71 @@
+package thread
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+// What stands for code and addresses, here as in the model's training data.
+const (
+	codeMark = "[CODE]"
+	linkMark = "[LINK]"
+	// maxInlineCode is the most characters of inline code that stay as text.
+	maxInlineCode = 40
+)
+
+var (
+	address = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i:https?|ftp)://[^\s<>")]*[^\s<>").,;:!?']`)
+	})
+	// HackerOne writes an attachment as {F123}.
+	attachment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{F\d+\}`) })
+)
+
+// FromText tidies plain text: addresses become [LINK], runs of space become one
+// space, and blank lines and redaction bars go.
+func FromText(text string) string {
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, "://") {
+			line = address().ReplaceAllLiteralString(line, linkMark)
+		}
+		if strings.Contains(line, "{F") {
+			line = attachment().ReplaceAllLiteralString(line, "")
+		}
+		gap := "\n"
+		for word := range strings.FieldsFuncSeq(line, isGap) {
+			if out.Len() > 0 {
+				out.WriteString(gap)
+			}
+			out.WriteString(word)
+			gap = " "
+		}
+	}
+	return out.String()
+}
+
+func isGap(r rune) bool { return unicode.IsSpace(r) || r == '█' }
+
+func inlineCode(code string) string {
+	if utf8.RuneCountInString(code) > maxInlineCode {
+		return codeMark
+	}
+	return strings.ReplaceAll(code, "\n", " ")
+}
+
+// AddAnswer appends one author's plain text to the answer, and sets the post's
+// Start. Empty text adds nothing.
+func (t *Thread) AddAnswer(text string, post Post) {
+	if text == "" {
+		return
+	}
+	if t.Answer != "" {
+		t.Answer += "\n"
+	}
+	post.Start = len(t.Answer)
+	t.Answer += text
+	t.Answers = append(t.Answers, post)
+}
