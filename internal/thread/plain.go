@@ -47,7 +47,7 @@ func FromText(text string) string {
 	return out.String()
 }
 
-func isGap(r rune) bool { return unicode.IsSpace(r) || r == '█' }
+func isGap(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || r == '█' }
 
 func inlineCode(code string) string {
 	if utf8.RuneCountInString(code) > maxInlineCode {

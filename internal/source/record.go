@@ -1,0 +1,144 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"time"
+
+	"synat/internal/input"
+	"synat/internal/label"
+	"synat/internal/thread"
+)
+
+func jsonThreads(f *input.File) iter.Seq2[thread.Thread, error] {
+	if f.Found && f.Ext() == ".json" && !bytes.Contains(f.Head(), []byte(`"question"`)) {
+		return failure[thread.Thread](refuse(f, errors.New("JSON without threads")))
+	}
+	return decodeAll(f, func(data []byte) (thread.Thread, error) {
+		t, err := Decode(data)
+		if err == nil && t.ID == "" {
+			t.ID = madeUpID(f, &t)
+		}
+		return t, err
+	})
+}
+
+// Decode reads one JSON object in the thread format, and turns its markup into
+// plain text. The id may be empty.
+func Decode(data []byte) (thread.Thread, error) {
+	var in struct {
+		thread.Thread
+		ID       id      `json:"id"`
+		Question *string `json:"question"`
+		Format   string  `json:"format"`
+	}
+	if err := unmarshal(data, &in); err != nil {
+		return thread.Thread{}, err
+	}
+	if in.Question == nil {
+		return thread.Thread{}, errors.New(`the thread has no "question"`)
+	}
+	t := in.Thread
+	t.ID, t.Question, t.Created = string(in.ID), *in.Question, day(t.Created)
+	return t, Prepare(&t, in.Format)
+}
+
+// Prepare checks a thread against the limits, and turns its question and answer
+// from the format (text, html or markdown) into plain text.
+func Prepare(t *thread.Thread, format string) error {
+	if err := cmp.Or(checkSize(t), checkPosts(t)); err != nil {
+		return err
+	}
+	switch strings.ToLower(format) {
+	case "", "text":
+	case "html":
+		convert(t, thread.FromHTML)
+	case "markdown":
+		convert(t, thread.FromMarkdown)
+	default:
+		return fmt.Errorf("%.40q is not a format: use text, html or markdown", format)
+	}
+	return nil
+}
+
+// day drops the time of day from a timestamp.
+func day(stamp string) string {
+	date := stamp[:min(len(stamp), len(time.DateOnly))]
+	if _, err := time.Parse(time.DateOnly, date); err != nil {
+		return stamp
+	}
+	return date
+}
+
+func checkPosts(t *thread.Thread) error {
+	last := 0
+	for i, post := range t.Answers {
+		if post.Start < last || post.Start > len(t.Answer) {
+			return fmt.Errorf(`post %d of "answers" starts at byte %d, out of order or outside the answer`, i+1, post.Start)
+		}
+		last = post.Start
+	}
+	return nil
+}
+
+// convert leaves the title alone, since no site allows markup there.
+func convert(t *thread.Thread, plain func(string) string) {
+	answer, posts := t.Answer, t.Answers
+	end := func(next int) int {
+		if next < len(posts) {
+			return posts[next].Start
+		}
+		return len(answer)
+	}
+	t.Question, t.Answer, t.Answers = plain(t.Question), plain(answer[:end(0)]), nil
+	for i, post := range posts {
+		t.AddAnswer(plain(answer[post.Start:end(i+1)]), post)
+	}
+}
+
+// Records yields the labelled threads in the files, each passed by
+// [label.Record.Check]. An error stands for one record, and the rest follow.
+func Records(files iter.Seq2[*input.File, error]) iter.Seq2[label.Record, error] {
+	return each(files, func(f *input.File) iter.Seq2[label.Record, error] {
+		if !isJSON(f) {
+			return failure[label.Record](refuse(f, errors.New("not labelled threads, which are JSON Lines")))
+		}
+		return decodeAll(f, func(data []byte) (label.Record, error) {
+			var in struct {
+				label.Record
+				ID id `json:"id"`
+			}
+			if err := unmarshal(data, &in); err != nil {
+				return label.Record{}, err
+			}
+			record := in.Record
+			if record.ID = string(in.ID); record.ID == "" {
+				record.ID = madeUpID(f, &record.Thread)
+			}
+			if record.Events == nil && !bytes.Contains(data, []byte(`"events"`)) {
+				return record, errors.New(`the thread is not labelled: it has no "events"`)
+			}
+			// Predictions from other tools may come without their text.
+			if record.Title+record.Question+record.Answer == "" {
+				return record, record.CheckLinks()
+			}
+			return record, cmp.Or(checkSize(&record.Thread), record.Check())
+		})
+	})
+}
+
+// An id is a string, or the number that a database exported.
+type id string
+
+func (i *id) UnmarshalJSON(data []byte) error {
+	if c := data[0]; c >= '0' && c <= '9' {
+		*i = id(data)
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(i))
+}
