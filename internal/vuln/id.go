@@ -1,8 +1,11 @@
 package vuln
 
 import (
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // NormalizeID spells an id as its publisher does, so that ids compare equal
@@ -13,6 +16,36 @@ func NormalizeID(id string) string {
 		return "GHSA-" + strings.ToLower(id[5:])
 	}
 	return strings.ToUpper(id)
+}
+
+// Word processors turn hyphens into dashes.
+var cvePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\bCVE\p{Pd}(\d{4})\p{Pd}(\d{4,9})\b`)
+})
+
+// FindCVEs returns the distinct CVE ids in a text, normalized and in order.
+func FindCVEs(text string) []string {
+	if IsCVE(text) {
+		return []string{text}
+	}
+	var ids []string
+	for _, m := range cvePattern().FindAllStringSubmatch(text, -1) {
+		ids = append(ids, "CVE-"+m[1]+"-"+m[2])
+	}
+	return Distinct(ids)
+}
+
+// Distinct removes repeats in place, and keeps the order.
+func Distinct[T comparable](items []T) []T {
+	if len(items) < 2 {
+		return items
+	}
+	seen := map[T]bool{}
+	return slices.DeleteFunc(items, func(item T) bool {
+		repeat := seen[item]
+		seen[item] = true
+		return repeat
+	})
 }
 
 // SplitCVE returns the year and number of a normalized CVE id.

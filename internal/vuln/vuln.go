@@ -24,6 +24,10 @@ type Vulnerability struct {
 	Products    []Product `json:"products,omitempty"`
 	References  []string  `json:"references,omitempty"`
 	SSVC        SSVC      `json:"ssvc,omitzero"`
+
+	// Origin says whose copy of the record this is: OriginNVD, OriginCVE or an
+	// OSV id. It is empty once copies are merged.
+	Origin string `json:"origin,omitempty"`
 }
 
 // A Product is affected software, in lower case with underscores for spaces,

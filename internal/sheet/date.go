@@ -1,0 +1,67 @@
+package sheet
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"synat/internal/vuln"
+)
+
+// Dates reads the days of one column. Whether 01/02/2024 is in January or
+// February is settled by the column's other values, and is an error if none does.
+type Dates struct{ dayFirst, monthFirst bool }
+
+// NewDates studies all the values of a column.
+func NewDates(values []string) Dates {
+	var d Dates
+	for _, value := range values {
+		dayFirst, monthFirst := bothWays(value)
+		d.dayFirst = d.dayFirst || !dayFirst.IsZero() && monthFirst.IsZero()
+		d.monthFirst = d.monthFirst || dayFirst.IsZero() && !monthFirst.IsZero()
+	}
+	return d
+}
+
+// Parse returns the day that a value names.
+func (d Dates) Parse(value string) (time.Time, error) {
+	if t, err := vuln.ParseTime(value); err == nil {
+		return vuln.Day(t), nil
+	}
+	for _, layout := range []string{
+		"2006/1/2", "2006-1-2", "2006.1.2", "20060102", "2006/1/2 15:04:05", "Jan 2, 2006", "January 2, 2006",
+		"Jan 2 2006", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06",
+	} {
+		if t, err := time.Parse(layout, value); err == nil {
+			return vuln.Day(t), nil
+		}
+	}
+	dayFirst, monthFirst := bothWays(value)
+	switch {
+	case dayFirst.IsZero() && monthFirst.IsZero():
+		return time.Time{}, fmt.Errorf("%.40q is not a date: write it as YYYY-MM-DD", value)
+	case dayFirst.IsZero():
+		return monthFirst, nil
+	case monthFirst.IsZero(), dayFirst.Equal(monthFirst), d.dayFirst && !d.monthFirst:
+		return dayFirst, nil
+	case d.monthFirst && !d.dayFirst:
+		return monthFirst, nil
+	}
+	return time.Time{}, fmt.Errorf("%q could have its day or its month first: write it as YYYY-MM-DD", value)
+}
+
+// bothWays reads a date that ends in its year. A reading that fails is zero.
+func bothWays(value string) (dayFirst, monthFirst time.Time) {
+	value, _, _ = strings.Cut(value, " ")
+	dotted := strings.Contains(value, ".") // nobody puts the month first with dots
+	value = strings.ReplaceAll(strings.ReplaceAll(value, ".", "/"), "-", "/")
+	year := "06"
+	if len(value)-strings.LastIndex(value, "/") > len("/06") {
+		year = "2006"
+	}
+	dayFirst, _ = time.Parse("2/1/"+year, value)
+	if !dotted {
+		monthFirst, _ = time.Parse("1/2/"+year, value)
+	}
+	return dayFirst, monthFirst
+}

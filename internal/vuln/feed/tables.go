@@ -1,0 +1,190 @@
+package feed
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"synat/internal/sheet"
+	"synat/internal/vuln"
+)
+
+// CVEColumn returns the column of a table that holds CVE ids, or -1.
+func CVEColumn(h sheet.Header) int {
+	return h.Column("cve", "cveid", "cves", "cveids", "definitioncve", "cvenumber", "cvename", "cvereferences",
+		"vulnerabilitycveids", "vulnerabilityid", "vulnid")
+}
+
+func dateColumn(h sheet.Header) int {
+	if i := h.Column("date", "dateadded", "firstseen", "seen", "observed", "day", "timestamp"); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(h, func(name string) bool { return strings.Contains(name, "date") && !strings.Contains(name, "update") })
+}
+
+func (r *reader) recognizeTable() (format string, read func() error) {
+	exploitDB := func(h sheet.Header) bool { return h.Has("codes") && h.Has("datepublished") }
+	// A list may also start right away, with an id and a date.
+	headless := func(h sheet.Header) bool {
+		number, ok := strings.CutPrefix(h[0], "cve")
+		return ok && len(h) > 1 && len(number) >= 8 && strings.Trim(number, "0123456789") == "" &&
+			len(h[1]) >= 4 && strings.ContainsAny(h[1][:1], "0123456789")
+	}
+	t, ok := sheet.Find(r.file, func(h sheet.Header) bool {
+		return exploitDB(h) || headless(h) || CVEColumn(h) >= 0 && (h.Has("epss") || dateColumn(h) >= 0)
+	})
+	switch {
+	case !ok || r.file.Ext() == ".md":
+		return "", nil
+	case t.Has("pluginid", "plugin", "qid", "nvtoid", "definitionid", "severity") && !t.Has("date"):
+		return "", nil // a scanner's findings, with dates of their own, are no sign of exploitation
+	case headless(t.Header):
+		t.Headless()
+		t.Header = sheet.Header{"cve", "date"}
+	case exploitDB(t.Header):
+		return "Exploit-DB", func() error { return r.exploitDB(t) }
+	case t.Has("epss"):
+		return "EPSS", func() error { return r.epss(t) }
+	case t.Has("dateadded") && t.Has("vendorproject"):
+		return "CISA KEV", func() error { return r.kevTable(t) }
+	}
+	return "dated list", func() error { return r.datedList(t) }
+}
+
+// A datedRow is evidence whose ids and dates are still to be read.
+type datedRow struct {
+	vuln.Evidence
+	line           int
+	ids, date, due string
+}
+
+// datedRows reads all rows before any date, as they tell how dates are written.
+func (r *reader) datedRows(t *sheet.Table, convert func(sheet.Row) (datedRow, bool)) error {
+	var rows []datedRow
+	var values []string
+	for row, err := range t.Rows() {
+		if err != nil {
+			return err
+		}
+		if d, ok := convert(row); ok {
+			d.line = row.Line
+			rows, values = append(rows, d), append(values, d.date)
+		}
+	}
+	dates := sheet.NewDates(values)
+	for _, row := range rows {
+		ids := vuln.FindCVEs(row.ids)
+		day, err := dates.Parse(row.date)
+		if len(ids) == 0 {
+			_, err = cveID(row.ids)
+		} else if !slices.Contains(vuln.Kinds(), row.Kind) {
+			err = fmt.Errorf("the kind %.40q is not one of %v", row.Kind, vuln.Kinds())
+		}
+		if err != nil {
+			r.Errors = append(r.Errors, fmt.Errorf("line %d: %w", row.line, err))
+			continue
+		}
+		if row.Date = day; row.due != "" {
+			row.Due, _ = dates.Parse(row.due) // the listing counts without a deadline
+		}
+		for _, row.ID = range ids {
+			r.Evidence = append(r.Evidence, row.Evidence)
+		}
+	}
+	return nil
+}
+
+func (r *reader) exploitDB(t *sheet.Table) error {
+	r.Whole = true
+	id, codes, published, added := t.Column("id"), t.Column("codes"), t.Column("datepublished"), t.Column("dateadded")
+	return r.datedRows(t, func(row sheet.Row) (datedRow, bool) {
+		d := datedRow{ids: row.Get(codes), date: cmp.Or(row.Get(published), row.Get(added))}
+		d.Kind, d.Ref = vuln.ExploitDB, row.Get(id)
+		return d, len(vuln.FindCVEs(d.ids)) > 0 // many exploits have no CVE
+	})
+}
+
+func (r *reader) kevTable(t *sheet.Table) error {
+	id, added, due, ransomware := CVEColumn(t.Header), t.Column("dateadded"), t.Column("duedate"), t.Column("knownransomwarecampaignuse")
+	err := r.datedRows(t, func(row sheet.Row) (datedRow, bool) {
+		d := datedRow{ids: row.Get(id), date: row.Get(added), due: row.Get(due)}
+		d.Kind, d.Ransomware = vuln.KEV, strings.EqualFold(row.Get(ransomware), "Known")
+		return d, true
+	})
+	r.closeCatalog(time.Time{})
+	return err
+}
+
+// datedList reads ids and dates. They are of exploitation, unless a column or
+// the options say otherwise.
+func (r *reader) datedList(t *sheet.Table) error {
+	kind, ref := vuln.Exploited, t.Column("ref", "reference", "source", "url")
+	for _, known := range []struct {
+		column string
+		kind   vuln.Kind
+	}{{"module", vuln.Metasploit}, {"template", vuln.Nuclei}, {"githubrepoid", vuln.PoC}} {
+		if t.Has(known.column) {
+			kind, ref = known.kind, t.Column(known.column)
+		}
+	}
+	id, date, stated := CVEColumn(t.Header), dateColumn(t.Header), t.Column("kind")
+	return r.datedRows(t, func(row sheet.Row) (datedRow, bool) {
+		d := datedRow{ids: row.Get(id), date: row.Get(date)}
+		d.Kind, d.Ref = cmp.Or(r.Kind, vuln.Kind(sheet.Key(row.Get(stated))), kind), strings.TrimPrefix(row.Get(ref), "/")
+		return d, !strings.HasPrefix(row.Get(0), "#")
+	})
+}
+
+// epss reads a day's scores. The day is in the first line or, in files from
+// before February 2022, only in the name.
+func (r *reader) epss(t *sheet.Table) error {
+	first, _, _ := strings.Cut(string(r.file.Head()), "\n")
+	day := regexp.MustCompile(`score_date:\s*(\d{4}-\d\d-\d\d)`).FindStringSubmatch(first)
+	if day == nil {
+		day = regexp.MustCompile(`(\d{4}-\d\d-\d\d)`).FindStringSubmatch(filepath.Base(r.file.Name))
+	}
+	if day == nil {
+		return errors.New("the EPSS scores have no date: put it in the file's name, as in epss_scores-2024-06-30.csv")
+	}
+	date, err := vuln.ParseTime(day[1])
+	if err != nil {
+		return err
+	}
+	r.Whole, r.EPSS = true, &vuln.EPSS{Date: date, Scores: map[string]vuln.EPSSScore{}}
+	if model := regexp.MustCompile(`model_version:([\w.]+)`).FindStringSubmatch(first); model != nil {
+		r.EPSS.Model = model[1]
+	}
+	cve, epss, percentile := CVEColumn(t.Header), t.Column("epss"), t.Column("percentile")
+	for row, err := range t.Rows() {
+		if err != nil {
+			return err
+		}
+		id, err := cveID(row.Get(cve))
+		var score vuln.EPSSScore
+		if err == nil {
+			score.Probability, err = share(row, epss)
+		}
+		if err == nil && percentile >= 0 {
+			score.Percentile, err = share(row, percentile)
+		}
+		if err != nil {
+			r.Errors = append(r.Errors, fmt.Errorf("line %d: %w", row.Line, err))
+			continue
+		}
+		r.EPSS.Scores[id] = score
+	}
+	return nil
+}
+
+func share(row sheet.Row, column int) (float32, error) {
+	n, err := row.Number(column)
+	if err == nil && !(n >= 0 && n <= 1) {
+		err = fmt.Errorf("%v is not from 0 to 1", n)
+	}
+	return float32(n), err
+}
