@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
@@ -23,7 +24,18 @@ import (
 var (
 	ErrNotFound = errors.New("not in the knowledge base")
 	ErrBusy     = errors.New("another process is writing to the knowledge base; try again when it is done")
+	// ErrConflict says that a tree is no longer at the revision that was reviewed.
+	ErrConflict = errors.New("the tree has changed since you saw it; look at it again")
+	// ErrRefused marks a request that makes no sense, such as a bad query.
+	ErrRefused = errors.New("refused")
 )
+
+type refusal string
+
+func (r refusal) Error() string      { return string(r) }
+func (refusal) Is(target error) bool { return target == ErrRefused }
+
+func refuse(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
 
 // writerWait is how long a writer waits for its turn.
 const writerWait = 30 * time.Second
@@ -33,6 +45,10 @@ type Base struct {
 	path  string
 	read  *sql.DB
 	write *sql.DB // one connection, as SQLite has one writer
+
+	// matchers are kept from one write to the next, until they fall behind.
+	matchers atomic.Pointer[matchers]
+	relinked atomic.Bool
 }
 
 // Open opens the base at path, creating it if need be, and brings its format

@@ -5,9 +5,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
 
 	"synat/internal/label"
+	"synat/internal/merge"
 	"synat/internal/thread"
+	"synat/internal/tree"
 )
 
 // A Batch is mined threads, stored together or not at all.
@@ -74,31 +79,195 @@ func (b *Base) Cursor(ctx context.Context, source string) (cursor string, err er
 	return cursor, err
 }
 
+// Thread returns a thread as it was last mined.
+func (b *Base) Thread(ctx context.Context, source, id string) (th thread.Thread, err error) {
+	err = b.view(ctx, func(t *txn) error {
+		found, err := getJSON(t, &th, "SELECT thread FROM threads WHERE source = ? AND id = ?", source, id)
+		if err == nil && !found {
+			return fmt.Errorf("thread %q: %w", id, ErrNotFound)
+		}
+		return err
+	})
+	return th, err
+}
+
 // Store builds the records' trees, links them and merges duplicates, in one
 // transaction with the cursors. Storing a record again changes nothing.
-func (b *Base) Store(ctx context.Context, batch Batch) (tally Tally, err error) {
-	err = b.update(ctx, func(t *txn) error {
-		for i := range batch.Records {
-			th := &batch.Records[i].Thread
-			id, digest := identify(th)
-			changed, err := t.exec(`INSERT INTO threads (source, id, digest, extractor) VALUES (?1, ?2, ?3, ?4)
-				ON CONFLICT DO UPDATE SET digest = ?3, extractor = ?4 WHERE digest != ?3 OR extractor != ?4`,
-				th.Source, id, digest, batch.Extractor)
-			if err != nil {
+func (b *Base) Store(ctx context.Context, batch Batch) (Tally, error) {
+	return b.store(ctx, func(w *writer) error {
+		for _, record := range batch.Records {
+			if err := w.storeRecord(record, batch.Extractor); err != nil {
 				return err
 			}
-			tally.Threads += int(changed)
-			tally.Unchanged += 1 - int(changed)
 		}
 		for source, cursor := range batch.Cursors {
-			if _, err := t.exec("REPLACE INTO cursors VALUES (?, ?)", source, cursor); err != nil {
+			if _, err := w.exec("REPLACE INTO cursors VALUES (?, ?)", source, cursor); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+func (b *Base) store(ctx context.Context, f func(*writer) error) (Tally, error) {
+	// An import that was cut short leaves links to catch up on.
+	if !b.relinked.Load() {
+		if err := b.Relink(ctx); err != nil {
+			return Tally{}, err
+		}
+	}
+	var tally Tally
+	err := b.change(ctx, func(w *writer) error {
+		defer func() { tally = w.tally }()
+		return f(w)
+	})
 	if err != nil {
 		return Tally{}, err
 	}
 	return tally, nil
+}
+
+func (w *writer) storeRecord(r label.Record, extractor string) error {
+	var digest []byte
+	r.ID, digest = identify(&r.Thread)
+	var n int64
+	var same bool
+	known, err := w.get("SELECT n, digest = ? AND extractor = ? FROM threads WHERE source = ? AND id = ?", into{&n, &same}, digest, extractor, r.Source, r.ID)
+	var old []*member
+	switch {
+	case err != nil:
+		return err
+	case same:
+		w.tally.Unchanged++
+		return nil
+	case known:
+		w.tally.Replaced++
+		if old, err = members(w.txn, "WHERE thread = ? ORDER BY id", n); err == nil {
+			err = loadBodies(w.txn, old)
+		}
+	default:
+		w.tally.Threads++
+		_, err = w.get("SELECT coalesce(max(n), 0) + 1 FROM threads", into{&n})
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := w.exec("REPLACE INTO threads VALUES (?, ?, ?, ?, ?, ?)", n, r.Source, r.ID, digest, extractor, encode(r.Thread)); err != nil {
+		return err
+	}
+	var fresh []*member
+	for _, t := range tree.Synthesize(r) {
+		if !t.Lone() {
+			fresh = append(fresh, &member{thread: n, origin: t.ID, source: r.Source, created: r.Created, state: state{status: Pending}, body: &t})
+		}
+	}
+	return w.replace(&r.Thread, old, fresh)
+}
+
+// replace puts a thread's fresh trees in place of its old ones. What a reviewer
+// has touched is never lost: it passes to its successor, or stays as it is.
+func (w *writer) replace(th *thread.Thread, old, fresh []*member) error {
+	before := predecessors(old, fresh)
+	var gone []*member
+	for _, m := range old {
+		var err error
+		switch {
+		case slices.Contains(before, m):
+		case m.reviewed():
+			m.recheck = m.status != Rejected
+			gone, err = append(gone, m), w.saveState(m)
+		default:
+			err = w.remove(m)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for i, m := range fresh {
+		if err := w.succeed(before[i], m); err != nil {
+			return err
+		}
+	}
+	return w.link(th, append(fresh, gone...))
+}
+
+// predecessors returns, for each fresh tree, the old one that it replaces or nil.
+func predecessors(old, fresh []*member) []*member {
+	before := make([]*member, len(fresh))
+	for i, m := range fresh {
+		if j := slices.IndexFunc(old, func(o *member) bool { return o.origin == m.origin }); j >= 0 && !slices.Contains(before, old[j]) {
+			before[i] = old[j]
+		}
+	}
+	// Another model, or an edit to the thread, may word the same goal otherwise.
+	for _, o := range old {
+		if !o.reviewed() || slices.Contains(before, o) {
+			continue
+		}
+		best, most := -1, merge.Likely
+		for i, m := range fresh {
+			score := merge.Similarity(o.body, m.body)
+			if was, is := o.body.Goal.Evidence[0], m.body.Goal.Evidence[0]; was.Sentence == is.Sentence && was.Span.Overlaps(is.Span) {
+				score++
+			}
+			if before[i] == nil && score > most {
+				best, most = i, score
+			}
+		}
+		if best >= 0 {
+			before[best] = o
+		}
+	}
+	return before
+}
+
+// succeed stores a tree, in the place of an old one if there is one.
+func (w *writer) succeed(old, m *member) (err error) {
+	var accepted any
+	if old == nil {
+		m.id, err = w.freeID(m.body.ID)
+	} else {
+		m.n, m.id, m.state = old.n, old.id, old.state
+		if m.judged() && m.thread != 0 && !m.recheck && outline(old.body) != outline(m.body) {
+			m.recheck, accepted = true, encode(old.body)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	m.body.ID, m.key = m.id, fingerprint(merge.Key(m.body))
+	if err := w.save(m); err != nil {
+		return err
+	}
+	if _, err := w.exec("INSERT INTO bodies VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET body = ?2, accepted = coalesce(?3, accepted)",
+		m.n, encode(m.body), accepted); err != nil {
+		return err
+	}
+	var merged int
+	_, err = w.get("SELECT 1 FROM trees WHERE cluster = ? AND n != ? LIMIT 1", into{&merged}, m.cluster(), m.n)
+	w.tally.Trees++
+	w.tally.Merged += merged
+	return err
+}
+
+// outline is what a reviewer judges of a tree: its wording and shape.
+func outline(t *tree.Tree) string {
+	var text []byte
+	for n, at := range t.Walk() {
+		text = fmt.Appendln(text, at.Depth, at.Counters, n.Gate, n.Label)
+	}
+	return string(text)
+}
+
+// freeID returns the wanted id if it is free and fit to be typed, or to name a
+// file. Otherwise it makes one from it.
+func (w *writer) freeID(wanted string) (string, error) {
+	const plain = "abcdefghijklmnopqrstuvwxyz0123456789-_"
+	fit := wanted != "" && len(wanted) <= 64 && wanted[0] != '-' && strings.Trim(wanted, plain) == ""
+	for id := wanted; ; id, fit = fmt.Sprintf("%012x", fingerprint(id)>>15), true {
+		var taken bool
+		if _, err := w.get("SELECT 1 FROM trees WHERE id = ?", into{&taken}, id); err != nil || fit && !taken {
+			return id, err
+		}
+	}
 }
