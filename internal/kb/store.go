@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"synat/internal/label"
+	"synat/internal/link"
 	"synat/internal/merge"
 	"synat/internal/thread"
 	"synat/internal/tree"
@@ -154,6 +155,14 @@ func (w *writer) storeRecord(r label.Record, extractor string) error {
 	}
 	if _, err := w.exec("REPLACE INTO threads VALUES (?, ?, ?, ?, ?, ?)", n, r.Source, r.ID, digest, extractor, encode(r.Thread)); err != nil {
 		return err
+	}
+	if _, err := w.exec("DELETE FROM mentions WHERE thread = ?", n); err != nil {
+		return err
+	}
+	for _, id := range slices.Concat(link.Named(r.Title), link.Named(r.Question), link.Named(r.Answer)) {
+		if _, err := w.exec("INSERT OR IGNORE INTO mentions VALUES (?, ?)", n, id); err != nil {
+			return err
+		}
 	}
 	var fresh []*member
 	for _, t := range tree.Synthesize(r) {

@@ -9,6 +9,13 @@ CREATE TABLE threads (
     UNIQUE (source, id)
 ) STRICT;
 
+-- The CVEs that each thread names.
+CREATE TABLE mentions (
+    thread INTEGER NOT NULL,
+    id     TEXT NOT NULL,
+    PRIMARY KEY (thread, id)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE cursors (
     source TEXT PRIMARY KEY,
     cursor TEXT NOT NULL
