@@ -9,5 +9,6 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.AddCommand(extractCommand(), evalCommand())
 	return root
 }

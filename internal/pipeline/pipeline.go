@@ -20,12 +20,21 @@ const lead = 16
 // its thread's place and the rest still run. If ctx ends, its error comes last.
 func Extract(ctx context.Context, extractor label.Extractor, threads iter.Seq2[thread.Thread, error]) iter.Seq2[label.Record, error] {
 	return Map(ctx, threads, func(ctx context.Context, t thread.Thread) (label.Record, error) {
-		record, err := extractor.Extract(ctx, t)
-		if err != nil {
-			return label.Record{Thread: t}, fmt.Errorf("thread %s: %w", t.ID, err)
-		}
-		return record, nil
+		return Label(ctx, extractor, t)
 	})
+}
+
+// Label labels one thread. One that is [thread.Thread.Foreign] gets no labels,
+// since an extractor that knows only English would make some up.
+func Label(ctx context.Context, extractor label.Extractor, t thread.Thread) (label.Record, error) {
+	if t.Foreign() {
+		return label.Record{Thread: t}, nil
+	}
+	record, err := extractor.Extract(ctx, t)
+	if err != nil {
+		return label.Record{Thread: t}, fmt.Errorf("thread %s: %w", t.ID, err)
+	}
+	return record, nil
 }
 
 type job[In, Out any] struct {

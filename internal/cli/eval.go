@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"synat/internal/eval"
+	"synat/internal/input"
+	"synat/internal/label"
+	"synat/internal/pipeline"
+	"synat/internal/source"
+	"synat/internal/thread"
+)
+
+func evalCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "eval GOLD.jsonl...",
+		Short: "Score an extractor against labelled threads",
+		Long: `Score an extractor against labelled threads, in the format that
+'synat extract --format labels' writes. All figures are percentages.`,
+		Example: `  synat eval gold.jsonl
+  synat eval gold.jsonl --extractor keywords --format json
+  synat eval gold.jsonl --predicted labels.jsonl`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	format := cmd.Flags().StringP("format", "f", "text", "`format` of the output: text, json")
+	predicted := cmd.Flags().String("predicted", "", "score the labels in this `file`, and run no extractor")
+	choice := extractorFlags(cmd)
+	cmd.MarkFlagsMutuallyExclusive("predicted", "extractor")
+	cmd.MarkFlagsMutuallyExclusive("predicted", "model")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *format != "text" && *format != "json" {
+			return usageErrorf("unknown format %q: use text, json", *format)
+		}
+		run := evaluation{batch: batch{cmd: cmd}}
+		var err error
+		if *predicted != "" {
+			err = run.scoreFile(args, *predicted)
+		} else {
+			err = run.scoreExtractor(args, choice)
+		}
+		if err != nil || run.report.Threads == 0 || cmd.Context().Err() != nil {
+			return cmp.Or(err, run.err(), errors.New("the input holds no labelled threads"))
+		}
+		if *format == "json" {
+			err = json.NewEncoder(cmd.OutOrStdout()).Encode(run.report)
+		} else {
+			err = writeReport(cmd.OutOrStdout(), &run.report)
+		}
+		return cmp.Or(err, run.err())
+	}
+	return cmd
+}
+
+// An evaluation is one run of the eval command.
+type evaluation struct {
+	batch
+	report eval.Report
+}
+
+// records reads all the sound records in files of labelled threads.
+func (b *batch) records(paths ...string) (records []label.Record) {
+	for record, err := range source.Records(input.Open(paths, b.cmd.InOrStdin())) {
+		if !b.failed(err) {
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
+func (e *evaluation) scoreFile(goldPaths []string, path string) error {
+	gold, predicted := e.records(goldPaths...), e.records(path)
+	ids, missing := map[string]bool{}, 0
+	for i := range predicted {
+		ids[predicted[i].ID] = true
+	}
+	for i, guess := range eval.Align(gold, predicted) {
+		e.report.Add(&gold[i], &guess)
+		if !ids[gold[i].ID] {
+			missing++
+		}
+	}
+	if missing > 0 && missing == len(gold) {
+		return fmt.Errorf("%s has no thread with the id of a gold one", path)
+	}
+	if missing > 0 {
+		warn(e.cmd, "%s lacks %d of the %d gold threads: they count as having no events", path, missing, len(gold))
+	}
+	return nil
+}
+
+func (e *evaluation) scoreExtractor(goldPaths []string, choice *extractorChoice) error {
+	extractor, err := choice.load()
+	if err != nil {
+		return err
+	}
+	type trial struct {
+		gold, predicted label.Record
+		scope           []thread.Span
+	}
+	scoper, scopes := extractor.(eval.Scoper)
+	try := func(ctx context.Context, gold label.Record) (t trial, err error) {
+		t.gold = gold
+		if t.predicted, err = pipeline.Label(ctx, extractor, gold.Thread); err == nil && scopes {
+			t.scope, err = scoper.Scope(ctx, gold.Thread)
+		}
+		return t, err
+	}
+	for t, err := range pipeline.Map(e.cmd.Context(), source.Records(input.Open(goldPaths, e.cmd.InOrStdin())), try) {
+		if e.failed(err) {
+			continue
+		}
+		e.report.Add(&t.gold, &t.predicted)
+		if scopes {
+			e.report.AddScope(&t.gold, t.scope)
+		}
+	}
+	return nil
+}
+
+func writeReport(w io.Writer, r *eval.Report) error {
+	var out strings.Builder
+	count := func(name string, c eval.Count) {
+		fmt.Fprintf(&out, "%-16s %9.1f %7.1f %6.1f %6d %9d\n", name, c.Precision(), c.Recall(), c.F1(), c.Gold, c.Predicted)
+	}
+	figure := func(name string, value float64, of int, noun, meaning string) {
+		if of > 0 {
+			fmt.Fprintf(&out, "%-16s %9.1f  "+meaning+"\n", name, value, counted(of, noun))
+		}
+	}
+	fmt.Fprintf(&out, "%-16s %9s %7s %6s %6s %9s\n", counted(r.Threads, "thread"), "precision", "recall", "f1", "gold", "predicted")
+	count("event", r.Event)
+	count("target", r.Target)
+	count("instrument", r.Instrument)
+	count("relation", r.Relation)
+	count("  achieved_by", r.AchievedBy)
+	count("  and", r.And)
+	count("  or", r.Or)
+	count("tree", r.Tree)
+	count("mitigation", r.Mitigation)
+	count("trigger_exact", r.TriggerExact)
+	count("target_exact", r.TargetExact)
+	count("instrument_exact", r.InstrumentExact)
+	if r.Scope != (eval.Count{}) {
+		count("scope", r.Scope)
+	}
+	out.WriteString("\n")
+	figure("cwe", r.CWE.Accuracy(), r.CWE.Gold, "thread", "right, of %s")
+	figure("stride", r.Stride.Accuracy(), r.Stride.Gold, "thread", "right, of %s")
+	figure("whole_tree", r.WholeTree.Accuracy(), r.WholeTree.Gold, "thread", "right in every relation, of %s with a gold tree")
+	figure("sure_links", r.SureLinks.Share(), r.SureLinks.Predicted, "link", "without a mark of doubt, of %s")
+	figure("  precision", r.SureLinks.Precision(), r.SureLinks.Sure, "link", "right, of those %s")
+	figure("ahd", r.AHD.Percent(), r.AHD.Threads, "thread", "distance in wording over %s; lower is better")
+	figure("teds", r.TEDS.Percent(), r.TEDS.Threads, "thread", "distance in shape over %s; lower is better")
+	_, err := io.WriteString(w, out.String())
+	return err
+}
