@@ -10,5 +10,6 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(extractCommand(), evalCommand())
+	root.AddCommand(importCommand())
 	return root
 }
