@@ -176,14 +176,10 @@ func (b *builder) evidence(span thread.Span) Evidence {
 		}
 		e.Sentence = t.Span(span.Part, b.sentences[i].Start, b.sentences[last].End)
 	}
-	if span.Part == thread.Answer {
-		// The asker did not write the answer, though the site's licence covers it.
-		e.Credit = thread.Credit{Licence: t.Licence}
-		if i := sort.Search(len(t.Answers), func(i int) bool { return t.Answers[i].Start > span.Start }); i > 0 {
-			post := t.Answers[i-1]
-			e.URL, e.Credit = cmp.Or(post.URL, t.URL), post.Credit
-			e.Licence = cmp.Or(post.Licence, t.Licence)
-		}
+	if i := sort.Search(len(t.Answers), func(i int) bool { return t.Answers[i].Start > span.Start }); i > 0 && span.Part == thread.Answer {
+		post := t.Answers[i-1]
+		e.URL, e.Credit = cmp.Or(post.URL, t.URL), post.Credit
+		e.Licence = cmp.Or(post.Licence, t.Licence)
 	}
 	return e
 }

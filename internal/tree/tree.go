@@ -2,6 +2,8 @@
 package tree
 
 import (
+	"strings"
+
 	"synat/internal/label"
 	"synat/internal/thread"
 )
@@ -71,6 +73,12 @@ const (
 	Or  Gate = "or"
 	And Gate = "and"
 )
+
+// UnmarshalText takes a gate in any letter case, as people type it.
+func (g *Gate) UnmarshalText(text []byte) error {
+	*g = Gate(strings.ToLower(string(text)))
+	return nil
+}
 
 // A Node is a goal, a method or a mitigation. A node without a label groups
 // the steps of one way under an AND gate, where its parent has other ways too.

@@ -62,6 +62,13 @@ type encoder interface {
 var Formats = []Format{
 	{"text", ".txt", "text/plain; charset=utf-8", newText},
 	{"json", ".jsonl", "application/jsonl", newJSON},
+	{"svg", ".svg", "image/svg+xml", newSVG},
+	{"html", ".html", "text/html; charset=utf-8", newHTML},
+	{"mermaid", ".mmd", "text/plain; charset=utf-8", newMermaid},
+	{"dot", ".dot", "text/vnd.graphviz", newDOT},
+	{"adtool", ".xml", "application/xml", newADTool},
+	{"attack-flow", ".json", "application/stix+json;version=2.1", newAttackFlow},
+	{"csv", ".csv", "text/csv; charset=utf-8", newCSV},
 }
 
 // Names lists the formats' names.

@@ -1,0 +1,135 @@
+package treeio
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"math"
+
+	"synat/internal/safe"
+	"synat/internal/tree"
+)
+
+const (
+	margin = 24
+	// narrowestPicture leaves room for a heading and credits beside a slim tree.
+	narrowestPicture = 560
+	// maxPicture bounds the bytes held back until the picture's size is known.
+	maxPicture = 48 << 20
+	// tallestImage is the most pixels that converters to PNG accept.
+	tallestImage = 32767
+)
+
+// Diagram returns one tree as an svg element for a web page, without the
+// heading, credits and background of the svg format. All its text is escaped.
+func Diagram(t *tree.Tree) string {
+	const edge = 2
+	var c canvas
+	d := draw(t)
+	c.open(d.width+2*edge, d.height+2*edge, nameOf(t.Goal))
+	c.printf(`<g class="tree" data-tree="%s" transform="translate(%d %d)">`+"\n", t.ID, edge, edge)
+	d.paint(&c)
+	c.printf("</g>\n</svg>\n")
+	return c.String()
+}
+
+func (c *canvas) open(width, height float64, title string) {
+	width, height = math.Ceil(width), math.Ceil(height)
+	c.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="attack-tree" width="%s" height="%s" viewBox="0 0 %s %s" role="group" aria-label="%s" `+
+		`font-family="Helvetica, Arial, 'Liberation Sans', sans-serif">`+"\n", width, height, width, height, title)
+}
+
+// An svgEncoder stacks its trees in one picture.
+type svgEncoder struct {
+	out           *bufio.Writer
+	warn          func(string)
+	body          canvas
+	trees         int
+	title         string
+	width, height float64
+}
+
+func newSVG(out *bufio.Writer, options Options) encoder {
+	return &svgEncoder{out: out, warn: options.Warn}
+}
+
+func (e *svgEncoder) tree(t *tree.Tree) error {
+	if e.body.Len() > maxPicture {
+		return fmt.Errorf("one SVG picture has no room for more than these %d trees: use the html format", e.trees)
+	}
+	if e.trees++; e.trees == 1 {
+		e.title = nameOf(t.Goal)
+	} else {
+		e.title = fmt.Sprintf("%d attack trees", e.trees)
+		e.body.printf(`<line class="rule" x1="0" x2="100%%" y1="%s" y2="%s" stroke="#d9dee4"/>`+"\n", e.height, e.height)
+	}
+	d := draw(t)
+	width := max(d.width, narrowestPicture)
+	e.body.printf(`<g class="tree" data-tree="%s">`+"\n", t.ID)
+	e.height += margin - 6
+	e.text(line{text: safe.Line(t.Title)}, "heading", 16, width)
+	for _, l := range summaryOf(t) {
+		e.text(l, "summary", 12, width)
+	}
+	e.body.printf(`<g transform="translate(%s %s)">`+"\n", margin+(width-d.width)/2, e.height+margin)
+	d.paint(&e.body)
+	e.body.printf("</g>\n")
+	e.height += d.height + 2*margin - 6
+	e.text(line{text: legendOf(t)}, "legend", smallSize, width)
+	for _, l := range creditsOf(t) {
+		e.text(l, "credit", smallSize, width)
+	}
+	e.body.printf("</g>\n")
+	e.width, e.height = max(e.width, width+2*margin), e.height+margin
+	return nil
+}
+
+// text adds a paragraph at the foot of the picture.
+func (e *svgEncoder) text(l line, class string, size, width float64) {
+	if l.text == "" {
+		return
+	}
+	weight, colour := "normal", mutedColour
+	if class == "heading" {
+		weight, colour = "bold", inkColour
+	}
+	if l.url != "" {
+		e.body.printf(`<a href="%s">`, l.url)
+		defer e.body.printf("</a>\n")
+	}
+	for _, text := range wrap(clip(l.text), width, pixels(size, weight == "bold")) {
+		e.height += size + 5
+		e.body.printf(`<text class="%s" x="%d" y="%s" font-size="%s" font-weight="%s" fill="%s">%s</text>`+"\n", class, margin, e.height, size, weight, colour, text)
+	}
+}
+
+// legendOf explains the marks that a tree's picture uses.
+func legendOf(t *tree.Tree) string {
+	marks := make([]string, 4)
+	for n, at := range t.Walk() {
+		for i, used := range []bool{gateOf(n) == "OR", gateOf(n) != "OR" && gateOf(n) != "", at.Defence, doubtsOf(n) != nil} {
+			if used {
+				marks[i] = []string{"OR: any one way", "AND: every step", "Green, rounded: mitigation", "Amber or ?: doubtful"}[i]
+			}
+		}
+	}
+	return list(marks...)
+}
+
+func (e *svgEncoder) end() error {
+	if e.trees == 0 {
+		e.height = margin - 6
+		e.text(line{text: noTrees}, "heading", 16, narrowestPicture)
+		e.width, e.height = narrowestPicture, e.height+margin
+	}
+	if e.height > tallestImage {
+		e.warn(fmt.Sprintf("the picture is %.0f pixels tall, which only a browser will show: the html format suits many trees better", e.height))
+	}
+	var head canvas
+	head.open(e.width, e.height, cmp.Or(e.title, noTrees))
+	head.printf(`<rect class="background" width="100%%" height="100%%" fill="#ffffff"/>` + "\n")
+	e.out.Write(head.Bytes())
+	e.out.Write(e.body.Bytes())
+	e.out.WriteString("</svg>\n")
+	return nil
+}
