@@ -32,6 +32,8 @@ type File struct {
 	// Found is set on a file that lay in a folder or archive. The user did not
 	// name it, so it may well be of no interest.
 	Found bool
+
+	beside fs.FS
 }
 
 // Head returns the start of the unread content, and leaves it unread.
@@ -90,6 +92,8 @@ type walker struct {
 	yield func(*File, error) bool
 	found bool
 	depth int
+	// beside is the folder of the current file, where it can be opened.
+	beside fs.FS
 }
 
 func (w walker) fail(name string, err error) bool {
@@ -106,6 +110,7 @@ func (w walker) path(name string, stdin io.Reader) bool {
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
 		return w.folder(name)
 	}
+	w.beside = os.DirFS(filepath.Dir(name))
 	return w.open(name, func() (io.ReadCloser, error) { return os.Open(name) })
 }
 

@@ -52,15 +52,17 @@ func (w walker) stream(name string, raw io.Reader) bool {
 		return w.stream(name, bzip2.NewReader(r))
 	case has(0, "PK\x03\x04"):
 		return w.zip(name, raw, r)
+	case has(0, "7z\xbc\xaf\x27\x1c"):
+		return w.sevenZip(name, raw)
 	case has(tarMagicAt, "ustar\x00") || has(tarMagicAt, "ustar  \x00"):
 		return w.tar(name, r)
 	}
 	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	return w.yield(&File{bufio.NewReaderSize(text, HeadSize), name, w.found}, nil)
+	return w.yield(&File{bufio.NewReaderSize(text, HeadSize), name, w.found, w.beside}, nil)
 }
 
 func (w walker) tar(name string, r io.Reader) bool {
-	w.found = true
+	w.found, w.beside = true, nil
 	for archive := tar.NewReader(r); ; {
 		member, err := archive.Next()
 		if err != nil {
@@ -79,6 +81,7 @@ func (w walker) zip(name string, raw io.Reader, r *bufio.Reader) bool {
 	}
 	w.found = true
 	for _, member := range archive.File {
+		w.beside = folderOf(archive, member.Name)
 		if member.Mode().IsRegular() && !hidden(member.Name) && !w.open(name+"/"+member.Name, member.Open) {
 			return false
 		}
