@@ -3,27 +3,25 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"os"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"synat/internal/input"
 	"synat/internal/safe"
 	"synat/internal/source"
 )
 
-// openInputs opens a command's arguments, or standard input if there are none.
+// inputsOf returns a command's arguments, or standard input if there are none.
 // It will not wait on a terminal that the user did not ask for with "-".
-func openInputs(cmd *cobra.Command, paths []string) (iter.Seq2[*input.File, error], error) {
+func inputsOf(cmd *cobra.Command, paths []string) ([]string, error) {
 	if len(paths) == 0 {
 		if file, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 			return nil, usageErrorf("name a file or folder to read, or pipe one in")
 		}
 		paths = []string{"-"}
 	}
-	return input.Open(paths, cmd.InOrStdin()), nil
+	return paths, nil
 }
 
 // warn prints one line to standard error. It may quote mined text.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"synat/internal/forum"
 	"synat/internal/label"
 	"synat/internal/pipeline"
 	"synat/internal/safe"
@@ -29,9 +30,10 @@ func extractCommand() *cobra.Command {
 		Short: "Turn threads into attack trees",
 		Long: `Turn threads into attack trees, without storing anything.
 
-An input is a file, a folder or - for standard input, which is also the default.
-Text, Markdown, HTML and JSON Lines are known by their content, compressed or
-not. A bad file or line is reported, the rest still run, and the exit status is 1.`,
+Standard input is the default. Files are known by their content, compressed or
+not. A bad file or line is reported, the rest still run, and the exit status is 1.
+
+` + sourcesHelp,
 		Example: `  synat extract examples/session-hijack.md
   synat extract saved-page.html -o tree.svg
   synat extract threads.jsonl.gz --format json`,
@@ -39,7 +41,7 @@ not. A bad file or line is reported, the rest still run, and the exit status is 
 	formats := append(treeio.Names(), labelsFormat)
 	name := cmd.Flags().StringP("format", "f", "", "`format` of the output: "+strings.Join(formats, ", ")+" (default: by the -o file's name, else text)")
 	lone := cmd.Flags().Bool("lone", false, "also show events that are linked to no other")
-	out, options, choice := outputFlag(cmd), treeOptionFlags(cmd), extractorFlags(cmd)
+	out, options, choice, flags := outputFlag(cmd), treeOptionFlags(cmd), extractorFlags(cmd), addSourceFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		format := cmp.Or(strings.ToLower(*name), formatOf(out.path))
 		if !slices.Contains(formats, format) {
@@ -48,7 +50,11 @@ not. A bad file or line is reported, the rest still run, and the exit status is 
 		if format == labelsFormat && cmd.Flags().Changed("no-quotes") {
 			return usageErrorf("--no-quotes does not go with labels, which hold the whole thread")
 		}
-		files, err := openInputs(cmd, args)
+		inputs, err := inputsOf(cmd, args)
+		if err != nil {
+			return err
+		}
+		reading, err := flags.newRun(inputs, func(note string) { warn(cmd, "%s", note) })
 		if err != nil {
 			return err
 		}
@@ -56,14 +62,18 @@ not. A bad file or line is reported, the rest still run, and the exit status is 
 		if err != nil {
 			return err
 		}
-		run := extraction{batch: batch{cmd: cmd}, showLone: *lone}
-		records := run.sound(pipeline.Extract(cmd.Context(), extractor, source.Threads(files)))
+		run := extraction{batch: batch{cmd: cmd}, showLone: *lone, reading: reading}
+		threads := source.ThreadsOf(source.Open(cmd.Context(), reading, inputs, cmd.InOrStdin()))
+		records := run.sound(pipeline.Extract(cmd.Context(), extractor, threads))
 		err = out.write(cmd, args, func(w io.Writer) error {
 			if format == labelsFormat {
 				return run.writeLabels(w, records)
 			}
 			return run.writeTrees(w, format, options(w), records)
 		})
+		if note := leftOut(reading); note != "" {
+			warn(cmd, "%s", note)
+		}
 		return cmp.Or(err, run.err())
 	}
 	return cmd
@@ -90,6 +100,7 @@ const maxNotes = 10
 type extraction struct {
 	batch
 	showLone bool
+	reading  *forum.Run
 
 	threads, trees, treeless int
 	notes                    []string
@@ -115,7 +126,7 @@ func (e *extraction) sound(records iter.Seq2[label.Record, error]) iter.Seq[labe
 
 // unfinished is an error if the output is not worth keeping.
 func (e *extraction) unfinished() error {
-	if e.threads > 0 && e.cmd.Context().Err() == nil {
+	if filtered, _ := e.reading.Dropped(); e.threads+filtered > 0 && e.cmd.Context().Err() == nil {
 		return nil
 	}
 	return cmp.Or(e.err(), errors.New("the input holds no threads"))

@@ -10,6 +10,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(extractCommand(), evalCommand())
+	root.AddCommand(mineCommand())
 	root.AddCommand(importCommand())
 	return root
 }

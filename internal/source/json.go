@@ -24,7 +24,7 @@ var (
 		return regexp.MustCompile(`^(?:\s*(?:\[\s*)?\{\s*"|.*\s*\n\{".*"question")`)
 	})
 	// A list, or an object that is indented over several lines.
-	spreadStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(?:\[\s*[{\]]|\{\s*\n\s*")`) })
+	spreadStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(?:\[\s*[{[\]]|\{\s*\n\s*")`) })
 )
 
 func isJSON(f *input.File) bool {

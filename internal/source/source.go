@@ -4,6 +4,7 @@ package source
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"synat/internal/forum"
 	"synat/internal/input"
 	"synat/internal/thread"
 )
@@ -44,14 +46,16 @@ var formats = []format{
 // Threads yields the threads in the files as plain text. An error stands for
 // one file or one record, and the rest still follow.
 func Threads(files iter.Seq2[*input.File, error]) iter.Seq2[thread.Thread, error] {
-	return each(files, func(f *input.File) iter.Seq2[thread.Thread, error] {
-		for _, format := range formats {
-			if format.is(f) {
-				return format.read(f)
-			}
+	return ThreadsOf(Items(context.Background(), new(forum.Run), files))
+}
+
+func threadsIn(f *input.File) iter.Seq2[thread.Thread, error] {
+	for _, format := range formats {
+		if format.is(f) {
+			return format.read(f)
 		}
-		return failure[thread.Thread](refuse(f, errors.New("not a file of threads")))
-	})
+	}
+	return failure[thread.Thread](refuse(f, errors.New("not a file of threads")))
 }
 
 // each yields what read finds in every file that has text in it.

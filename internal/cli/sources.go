@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"synat/internal/forum"
+	"synat/internal/safe"
+	"synat/internal/source"
+	"synat/internal/stackexchange"
+)
+
+const sourcesHelp = `An INPUT is a file, a folder, an archive, - for standard input, or a live source:
+
+  a Stack Exchange dump     Posts.xml, or the .7z as downloaded
+  saved from Stack Exchange API replies, or a Data Explorer CSV
+  saved from GitHub         issues and comments from the API or gh; GH Archive hours
+  stackexchange:SITE        the live API; STACKEXCHANGE_KEY raises its quota
+  github:OWNER/REPO         the live API; GITHUB_TOKEN raises its quota
+  threads of your own       JSON Lines, text, Markdown or saved pages
+
+Of a whole Stack Exchange site, only questions with a security tag, no negative
+score and an accepted answer are read, unless the site is itself about security.
+--all turns these defaults off. STACKEXCHANGE_API_URL and GITHUB_API_URL name
+other servers.`
+
+// sourceFlags choose among the threads of extract's and mine's inputs.
+type sourceFlags struct {
+	cmd          *cobra.Command
+	filter       forum.Filter
+	site         string
+	since, until string
+	minScore     int
+	accepted     bool
+}
+
+func addSourceFlags(cmd *cobra.Command) *sourceFlags {
+	s, flags := &sourceFlags{cmd: cmd}, cmd.Flags()
+	flags.StringSliceVar(&s.filter.Tags, "tag", nil, "read only threads with any of these `tags`, or GitHub labels")
+	flags.StringVar(&s.since, "since", "", "read only threads begun on or after this `day`, as YYYY-MM-DD")
+	flags.StringVar(&s.until, "until", "", "read only threads begun on or before this `day`")
+	flags.IntVar(&s.minScore, "min-score", 0, "read only questions with at least this `score`")
+	flags.BoolVar(&s.accepted, "accepted", false, "read only questions with an accepted answer; --accepted=false lifts that default")
+	flags.BoolVar(&s.filter.All, "all", false, "read all of a Stack Exchange site, without the default filters")
+	flags.StringVar(&s.site, "site", "", "Stack Exchange `site` of files whose path names none, for the threads' addresses")
+	return s
+}
+
+// newRun checks the flags and the inputs' names. Notes go to note.
+func (s *sourceFlags) newRun(inputs []string, note func(string)) (*forum.Run, error) {
+	run := &forum.Run{
+		Filter: s.filter, Site: s.site, Note: note,
+		StackExchange: forum.Service{URL: os.Getenv("STACKEXCHANGE_API_URL"), Token: strings.TrimSpace(os.Getenv("STACKEXCHANGE_KEY"))},
+		GitHub:        forum.Service{URL: os.Getenv("GITHUB_API_URL"), Token: strings.TrimSpace(cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN")))},
+	}
+	if s.cmd.Flags().Changed("min-score") {
+		run.Filter.MinScore = &s.minScore
+	}
+	if s.cmd.Flags().Changed("accepted") {
+		run.Filter.Accepted = &s.accepted
+	}
+	for i, tag := range run.Filter.Tags {
+		run.Filter.Tags[i] = strings.TrimSpace(tag)
+	}
+	err := cmp.Or(dayFlag("since", s.since, &run.Filter.Since), dayFlag("until", s.until, &run.Filter.Until))
+	if s.until != "" && run.Filter.Until.Before(run.Filter.Since) {
+		err = cmp.Or(err, errors.New("--until is before --since"))
+	}
+	if s.site != "" {
+		err = cmp.Or(err, stackexchange.CheckSite(s.site))
+	}
+	for _, input := range inputs {
+		err = cmp.Or(err, source.Check(input))
+	}
+	if err != nil {
+		return nil, usageErrorf("%w", err)
+	}
+	return run, nil
+}
+
+func dayFlag(name, value string, into *time.Time) (err error) {
+	if *into, err = time.Parse(time.DateOnly, value); err != nil && value != "" {
+		return usageErrorf("--%s %s: write the day as YYYY-MM-DD", name, safe.Line(value))
+	}
+	return nil
+}
+
+// leftOut says what the filters kept from being read, or is empty.
+func leftOut(run *forum.Run) string {
+	total, reasons := run.Dropped()
+	if total == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("The filters left out %s: %s.", counted(total, "thread"), reasons)
+	if run.Defaulted.Load() {
+		text += " --all turns off those that are on by default."
+	}
+	return text
+}
