@@ -30,15 +30,13 @@ func evalCommand() *cobra.Command {
   synat eval gold.jsonl --predicted labels.jsonl`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	format := cmd.Flags().StringP("format", "f", "text", "`format` of the output: text, json")
+	var format string
+	choiceFlag(cmd, &format, "format", "format of the output", "text", "json")
 	predicted := cmd.Flags().String("predicted", "", "score the labels in this `file`, and run no extractor")
 	choice := extractorFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("predicted", "extractor")
 	cmd.MarkFlagsMutuallyExclusive("predicted", "model")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *format != "text" && *format != "json" {
-			return usageErrorf("unknown format %q: use text, json", *format)
-		}
 		run := evaluation{batch: batch{cmd: cmd}}
 		var err error
 		if *predicted != "" {
@@ -49,7 +47,7 @@ func evalCommand() *cobra.Command {
 		if err != nil || run.report.Threads == 0 || cmd.Context().Err() != nil {
 			return cmp.Or(err, run.err(), errors.New("the input holds no labelled threads"))
 		}
-		if *format == "json" {
+		if format == "json" {
 			err = json.NewEncoder(cmd.OutOrStdout()).Encode(run.report)
 		} else {
 			err = writeReport(cmd.OutOrStdout(), &run.report)

@@ -38,14 +38,13 @@ not. A bad file or line is reported, the rest still run, and the exit status is 
   synat extract saved-page.html -o tree.svg
   synat extract threads.jsonl.gz --format json`,
 	}
-	formats := append(treeio.Names(), labelsFormat)
-	name := cmd.Flags().StringP("format", "f", "", "`format` of the output: "+strings.Join(formats, ", ")+" (default: by the -o file's name, else text)")
+	var format string
+	choiceFlag(cmd, &format, "format", "format of the output; the name of an -o file can set it too", append(treeio.Names(), labelsFormat)...)
 	lone := cmd.Flags().Bool("lone", false, "also show events that are linked to no other")
 	out, options, choice, flags := outputFlag(cmd), treeOptionFlags(cmd), extractorFlags(cmd), addSourceFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		format := cmp.Or(strings.ToLower(*name), formatOf(out.path))
-		if !slices.Contains(formats, format) {
-			return usageErrorf("unknown format %q: use %s", *name, strings.Join(formats, ", "))
+		if !cmd.Flags().Changed("format") {
+			format = formatOf(out.path)
 		}
 		if format == labelsFormat && cmd.Flags().Changed("no-quotes") {
 			return usageErrorf("--no-quotes does not go with labels, which hold the whole thread")

@@ -40,7 +40,10 @@ var (
 	comment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?ms)^<!--.*?-->`) })
 	// Tags that people use to lay out a post. Any other is taken to be quoted.
 	layoutTag = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(?:</?(b|i|em|strong|kbd|sub|sup|code|pre|p|br|hr|ul|ol|li|details|summary|table|t[rdh]|thead|tbody|blockquote) ?/?>|<img [^>]*\balt="[^>]*\bsrc="https://|<!--)`)
+		return regexp.MustCompile(`(?i)^(?:` +
+			`</?(a|b|i|em|strong|kbd|sub|sup|code|pre|p|br|hr|ul|ol|li|details|summary|table|t[rdh]|thead|tbody|blockquote) ?/?>|` +
+			`<(?:a|img)(?: (?:(?:href|src)=["']?https?://[^\s>]+|(?:alt|title|width|height)=(?:"[^"]*"|[^\s>]+)))+ ?/?>|` +
+			`<!--)`)
 	})
 )
 

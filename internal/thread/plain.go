@@ -14,18 +14,20 @@ const (
 	linkMark = "[LINK]"
 	// maxInlineCode is the most characters of inline code that stay as text.
 	maxInlineCode = 40
+	// maxWord is the same for a run without spaces, such as a token or a path.
+	maxWord = 69
 )
 
 var (
 	address = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i:https?|ftp)://[^\s<>")]*[^\s<>").,;:!?']`)
+		return regexp.MustCompile(`(?i:https?|ftp)://[^\s"]*[^\s<>").,;:!?']`)
 	})
 	// HackerOne writes an attachment as {F123}.
 	attachment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{F\d+\}`) })
 )
 
-// FromText tidies plain text: addresses become [LINK], runs of space become one
-// space, and blank lines and redaction bars go.
+// FromText tidies plain text: addresses become [LINK], very long words [CODE]
+// and runs of space one space, and blank lines and redaction bars go.
 func FromText(text string) string {
 	var out strings.Builder
 	for line := range strings.Lines(text) {
@@ -36,7 +38,11 @@ func FromText(text string) string {
 			line = attachment().ReplaceAllLiteralString(line, "")
 		}
 		gap := "\n"
-		for word := range strings.FieldsFuncSeq(line, isGap) {
+		for word := range strings.FieldsFuncSeq(strings.ReplaceAll(line, "█", ""), isGap) {
+			// Some scripts put no spaces between words, so only ASCII counts.
+			if len(word) > maxWord && utf8.RuneCountInString(word) == len(word) {
+				word = codeMark
+			}
 			if out.Len() > 0 {
 				out.WriteString(gap)
 			}
@@ -47,7 +53,7 @@ func FromText(text string) string {
 	return out.String()
 }
 
-func isGap(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || r == '█' }
+func isGap(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
 
 func inlineCode(code string) string {
 	if utf8.RuneCountInString(code) > maxInlineCode {
