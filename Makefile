@@ -1,0 +1,43 @@
+# The everyday commands. .ci/run installs the tools that they need.
+
+GOLANGCI_LINT ?= golangci-lint
+FUZZTIME ?= 30s
+
+.PHONY: build test test-arm64 lint format cross fuzz bench clean
+
+build:
+	CGO_ENABLED=0 go build ./cmd/synat
+
+# Set SYNAT_TESTDATA to run the tests on outside data too.
+test:
+	go test ./...
+
+# The NEON kernels, under emulation. Needs qemu-user.
+test-arm64:
+	GOARCH=arm64 go test -exec qemu-aarch64 ./internal/nn/...
+
+lint:
+	@untidy=$$(gofmt -l .); test -z "$$untidy" || { echo "run 'make format' for: $$untidy"; exit 1; }
+	go mod tidy -diff
+	$(GOLANGCI_LINT) run
+
+format:
+	$(GOLANGCI_LINT) fmt
+
+cross:
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o bin/darwin-arm64/ ./cmd/synat
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -o bin/windows-amd64/ ./cmd/synat
+
+# Go fuzzes one function at a time.
+fuzz:
+	@for package in $$(go list ./...); do \
+		for name in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) $$package || exit; \
+		done; \
+	done
+
+bench:
+	go test -run '^$$' -bench . -benchmem ./...
+
+clean:
+	rm -rf synat bin
