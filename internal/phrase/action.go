@@ -74,7 +74,7 @@ func verbOf(trigger string, hasTarget bool) string {
 		}
 		return join(text.String())
 	}
-	if !hasTarget && techniques.has(trigger) {
+	if trigger == "dos" || !hasTarget && techniques.has(trigger) {
 		return ""
 	}
 	if verb := nominalisations()[singular(trigger)]; verb != "" {
@@ -92,6 +92,9 @@ func verbOf(trigger string, hasTarget bool) string {
 	words := strings.Fields(trigger)
 	if pieces := strings.Split(trigger, "-"); len(words) == 1 && particles.has(pieces[len(pieces)-1]) {
 		words = pieces
+	}
+	if len(words) == 0 {
+		return ""
 	}
 	base, known := baseForm(words[0])
 	rest := slices.DeleteFunc(words[1:], func(word string) bool { return word == "a" })

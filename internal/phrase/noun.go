@@ -79,7 +79,9 @@ func trimDangling(words []string) []string {
 		if !dangling.has(last) || len(words) > 1 && verbLinks()[strings.ToLower(join(words[len(words)-2:]...))] != "" {
 			break
 		}
-		words = words[:len(words)-1]
+		if words = words[:len(words)-1]; len(words) > 0 {
+			words[len(words)-1] = strings.TrimRight(words[len(words)-1], ",;:")
+		}
 	}
 	return words
 }

@@ -2,9 +2,12 @@
 package safe
 
 import (
+	"fmt"
 	"net/url"
 	"strings"
 	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // Line returns text as one line that is safe on a terminal. Each run of space
@@ -23,11 +26,31 @@ func Text(text string) string {
 			return r
 		case r == '\r':
 			return -1
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp, unicode.Noncharacter_Code_Point):
+		case acts(r):
 			return unicode.ReplacementChar
 		}
 		return r
 	}, text)
+}
+
+// JSON returns encoded JSON with escapes for the characters that Text replaces
+// and encoding/json lets through. It decodes as before.
+func JSON(encoded []byte) []byte {
+	escaped := make([]byte, 0, len(encoded))
+	for _, r := range string(encoded) {
+		if r <= '~' || !acts(r) {
+			escaped = utf8.AppendRune(escaped, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped
+}
+
+func acts(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp, unicode.Noncharacter_Code_Point)
 }
 
 // Cell returns text as a Line that no spreadsheet takes for a formula. It is

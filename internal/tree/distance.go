@@ -37,7 +37,7 @@ type comparison struct {
 // A shape is a node with its groups dissolved.
 type shape struct {
 	words []string
-	// gate is that of the edge to the parent. An only child has none.
+	// gate is that of the edge to the parent. An only child has none, and so fits either.
 	gate     Gate
 	children []*shape
 	size     int
@@ -98,7 +98,7 @@ func (c *comparison) overlay(ours, theirs []*shape, haveParents bool) {
 		placed[p.a], placed[p.b] = true, true
 		c.words += p.distance
 		c.nodes++
-		if haveParents && p.a.gate == p.b.gate {
+		if haveParents && (p.a.gate == p.b.gate || p.a.gate == "" || p.b.gate == "") {
 			c.keptEdges++
 		}
 		c.overlay(p.a.children, p.b.children, true)

@@ -63,6 +63,10 @@ func readADTool(f *input.File) ([]tree.Tree, error) {
 		}
 		return nil, f.At(line, fmt.Errorf("not valid XML: %w", err))
 	}
+	if err := decoder.Decode(new(adtoolFile)); !errors.Is(err, io.EOF) {
+		line, _ := decoder.InputPos()
+		return nil, f.At(line, errors.New("more follows the tree: give each tree a file of its own"))
+	}
 	name := path.Base(filepath.ToSlash(f.Name))
 	trees, err := file.trees(strings.TrimSuffix(name, path.Ext(name)))
 	if err != nil {

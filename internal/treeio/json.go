@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"synat/internal/input"
+	"synat/internal/safe"
 	"synat/internal/tree"
 )
 
@@ -23,11 +24,18 @@ type jsonTree struct {
 	*tree.Tree
 }
 
-type jsonEncoder struct{ *json.Encoder }
+type jsonEncoder struct{ out *bufio.Writer }
 
-func newJSON(out *bufio.Writer, _ Options) encoder { return jsonEncoder{json.NewEncoder(out)} }
+func newJSON(out *bufio.Writer, _ Options) encoder { return jsonEncoder{out} }
 
-func (e jsonEncoder) tree(t *tree.Tree) error { return e.Encode(jsonTree{Version, t}) }
+func (e jsonEncoder) tree(t *tree.Tree) error {
+	text, err := json.Marshal(jsonTree{Version, t})
+	if err != nil {
+		return err
+	}
+	e.out.Write(append(safe.JSON(text), '\n'))
+	return nil
+}
 
 func (jsonEncoder) end() error { return nil }
 

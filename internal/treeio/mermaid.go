@@ -156,9 +156,14 @@ func (e *mermaidEncoder) end() error {
 // Mermaid acts on Markdown, HTML, directives, icons, maths and "direction TB".
 func mermaidText(text string) string {
 	var escaped strings.Builder
-	for i, r := range clip(text) {
-		plain := unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && r != 'ﬂ' || strings.ContainsRune(",'?/(·", r) ||
+	text = clip(text)
+	for i, r := range text {
+		plain := unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) || strings.ContainsRune(",'?/(·", r) ||
 			i > 0 && strings.ContainsRune("-)", r) && !isDigits(text[:i]) || r == ' ' && !strings.HasSuffix(text[:i], "direction")
+		// Mermaid looks for these pairs again after it has decoded the text.
+		if r == '$' && strings.HasSuffix(text[:i], "$") || r == '°' && strings.HasSuffix(text[:i], "ﬂ") || r == 'ß' && strings.HasSuffix(text[:i], "¶") {
+			escaped.WriteString("<wbr>")
+		}
 		if plain {
 			escaped.WriteRune(r)
 		} else {
