@@ -29,9 +29,18 @@ func actionOf(trigger string, hasTarget bool) action {
 	if verb := verbOf(lower, hasTarget); verb != "" {
 		return action{verb, true}
 	}
-	if len(words) == 1 && words[0][1:] == lower[1:] && isPlain(lower) && !techniques.has(lower) && spellings()[lower] == "" && !nounEnding().MatchString(lower) {
+	if len(words) == 1 && words[0][1:] == lower[1:] && isPlain(lower) && strings.LastIndex(lower, "-") < 3 && !techniques.has(lower) && spellings()[lower] == "" && !nounEnding().MatchString(lower) {
 		if base, _ := baseForm(lower); hasTarget || strings.HasSuffix(lower, "ed") {
 			return action{base, true}
+		}
+	}
+	// A whole clause, such as "sending the form", needs only its verb changed.
+	if base, known := baseForm(strings.ToLower(words[0])); known && len(words) > 1 && (determiners.has(words[1]) || particles.has(words[1]) && words[1] != "of") {
+		return action{join(base, join(words[1:]...)), true}
+	}
+	for _, ending := range []string{"ing", "ed"} { // "DDoSed"
+		if stem, ok := strings.CutSuffix(lower, ending); ok && spellings()[strings.TrimRight(stem, "'-")] != "" {
+			words = []string{strings.TrimRight(stem, "'-")}
 		}
 	}
 	if len(words) > 1 && flawWords.has(singular(lastWord(lower))) {
@@ -51,6 +60,8 @@ func actionOf(trigger string, hasTarget bool) action {
 }
 
 var (
+	closeUp    = strings.NewReplacer(" ", "", "-", "")
+	spellOut   = strings.NewReplacer("and/or", "or", "/", " or ", "&", "and")
 	nounEnding = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(ion|ment|ure|anc[ey]|enc[ey]|sis|loss|flow|-free|ery|age|ity|jacking|squatting)s?$`)
 	})
@@ -69,7 +80,7 @@ func verbOf(trigger string, hasTarget bool) string {
 			}
 			text.WriteString(verb)
 			if i < len(joints) {
-				text.WriteString(strings.NewReplacer("and/or", "or", "/", " or ", "&", "and").Replace(joints[i]))
+				text.WriteString(spellOut.Replace(joints[i]))
 			}
 		}
 		return join(text.String())
@@ -83,7 +94,7 @@ func verbOf(trigger string, hasTarget bool) string {
 		}
 		return ""
 	}
-	closed := strings.NewReplacer(" ", "", "-", "").Replace(trigger)
+	closed := closeUp.Replace(trigger)
 	for _, form := range baseForms(closed) {
 		if compound := compounds()[form]; compound != "" {
 			return compound

@@ -81,8 +81,10 @@ func nounKey(text string) string {
 	return strings.Join(words, " ")
 }
 
+var possessive = strings.NewReplacer("'s", "", "’s", "")
+
 func terms(text string) []string {
-	text = strings.NewReplacer("'s", "", "’s", "").Replace(strings.ToLower(text))
+	text = possessive.Replace(strings.ToLower(text))
 	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
 	for i, word := range words {
 		words[i] = singular(word)

@@ -100,7 +100,7 @@ func nearby(t *thread.Thread, span thread.Span) string {
 func recase(words []string, context string) []string {
 	ordinary := func(word string) bool {
 		lower := strings.ToLower(word)
-		return spellings()[lower] == "" && (common.has(singular(strings.TrimSuffix(lower, "'s"))) || prepositions.has(lower) ||
+		return spellings()[lower] == "" && (common.has(singular(strings.TrimSuffix(lower, "'s"))) || prepositions.has(lower) && word != words[0] ||
 			determiners.has(lower) || strings.Contains(context, " "+lower+" "))
 	}
 	for start := 0; start < len(words); start++ {
@@ -152,6 +152,9 @@ func respell(word string) string {
 
 // recaseTechnique lowers a word of a technique's name, unless it is an acronym or a name.
 func recaseTechnique(word string) string {
+	if before, after, ok := strings.Cut(word, "/"); ok {
+		return recaseTechnique(before) + "/" + recaseTechnique(after)
+	}
 	pieces := strings.Split(word, "-")
 	for i, piece := range pieces {
 		lower := strings.ToLower(piece)

@@ -63,7 +63,11 @@ func verbParts(t *thread.Thread, e label.Event, verb, target, instrument string)
 	if instrument == "" || last.Overlaps(*e.Instrument) {
 		return parts
 	}
-	link, _ := between(t, last, e.Instrument)
+	link, adjacent := between(t, last, e.Instrument)
+	if !adjacent && parts[1] == "" {
+		// "Stuff it into the form", where the target stands elsewhere.
+		link, _ = between(t, &e.Trigger, e.Instrument)
+	}
 	if !places.has(link) {
 		link = "using"
 	}

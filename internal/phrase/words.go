@@ -49,7 +49,7 @@ var (
 	prepositions   = setOf(`in on of to at for with as into onto against from through via over by about inside within between across`)
 	// places are the prepositions that say more before an instrument than "using" would.
 	places        = setOf(`to into onto as from in on inside with`)
-	asides        = setOf(`vulnerability vulnerabilities attack attacks issue bug flaw directly back following`)
+	asides        = setOf(`vulnerability vulnerabilities attack attacks issue bug flaw directly back following it them`)
 	dangling      = setOf(`a an the of to in on at for with as into from via by and or that which where when if is are like using e.g. - before after`)
 	clauseOpeners = setOf(`and or but which who where when while if so then because since by using via with thereby thus before after`)
 	auxiliaries   = setOf(`to be is are was were been being can could may might will would`)
@@ -79,8 +79,8 @@ var (
 		forward frame free freeze fund fuzz gain game gather generate get give glean glitch go grab grant grief guess hack halt hammer hand handle hang
 		harden harm harvest hash have hide hijack hit hold hook hop host identify ignore imitate impact impersonate implant implement import include
 		increase increment index induce infect infer infiltrate inflate influence initialize initiate inject input insert inspect install instantiate
-		instruct interact intercept interfere interrupt introduce invalidate invert invite invoke isolate issue iterate jailbreak jam join jump keep
-		kick kill know land launch lead leak learn leave let leverage lift limit link liquidate list listen load locate lock log look loop lose lower
+		instruct interact intercept interfere interrupt introduce invalidate invert invite invoke isolate issue iterate jailbreak jam join jump keep knock
+		kick kill know land launch lead leak learn leave let leverage lift limit line link liquidate list listen load locate lock log look loop lose lower
 		lure mail maintain make manage manipulate map mark mask masquerade match measure merge mess migrate mimic mine mint mirror mislead misuse mix
 		modify monitor mount move multiply name narrow navigate negotiate note notice notify obfuscate obscure observe obtain occupy offer omit open
 		order overcome overflow overlay overload override overrun overwhelm overwrite own pack package pad parameterize parse pass paste patch pause
@@ -90,7 +90,7 @@ var (
 		read reboot receive recognize record recover redeem redirect reduce reference reflect refresh refund refuse register reject relay release rely
 		remove render renew rent repeat replace replay replicate reply report request require reserve reset resolve respond restore restrict retain
 		retrieve return reveal reverse revert revoke ride rip rob roll root rotate route run sabotage salt sample sandbox sanitise sanitize saturate
-		save scam scan schedule scrape script scroll search secure see seed seize select sell send separate serialize serve set shadow share shift ship
+		save scam scan schedule scrape script scroll speak search secure see seed seize select sell send separate serialize serve set shadow share shift ship
 		show shut sidestep sign simulate siphon skew skim skip slip slow smash smuggle snatch sneak sniff snoop solicit solve sort spam spawn specify
 		spend split spoof spray spread spy squat stage stake stall start starve stay steal steer stop store stream strip stuff submit subscribe
 		substitute subtract subvert supply suppress suspend swap sweep swipe switch sync tag tailgate take talk tamper tap target tell terminate test

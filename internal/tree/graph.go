@@ -129,13 +129,18 @@ func mergeRepeats(actions []*action) {
 }
 
 // leadsThroughOthers reports whether the end serves a by way of some third
-// action. Merging the two would then make a cycle.
+// action. Merging the two would then make a cycle. The search is bounded, to
+// keep a huge text's time linear; the builder cuts any cycle that it misses.
 func (a *action) leadsThroughOthers(end *action) bool {
+	budget := 300
 	seen := map[*action]bool{a: true}
 	for queue := []*action{a}; len(queue) > 0; queue = queue[1:] {
 		for _, way := range queue[0].ways {
 			for _, s := range way {
+				budget--
 				switch next := s.resolve(); {
+				case budget < 0:
+					return false
 				case next == end && queue[0] != a:
 					return true
 				case next != end && !seen[next]:
@@ -153,10 +158,7 @@ func (a *action) absorb(repeat *action) {
 	a.mentions = append(a.mentions, repeat.mentions...)
 	a.mitigations = append(a.mitigations, repeat.mitigations...)
 	a.gate = weaker(a.gate, repeat.gate)
-	if len(repeat.ways) > 0 {
-		a.ways = append(a.ways, repeat.ways...)
-		a.tidyWays()
-	}
+	a.ways = append(a.ways, repeat.ways...)
 }
 
 // tidyWays drops the steps and ways that merging has made into repeats.

@@ -203,9 +203,14 @@ func TestACloneSharesNoNode(t *testing.T) {
 }
 
 func BenchmarkSynthesize(b *testing.B) {
-	for _, levels := range []int{3, 5000} {
-		r := ladder(levels)
-		b.Run(fmt.Sprint(len(r.Events), " events"), func(b *testing.B) {
+	var events []string
+	var gates []label.Gate
+	for i := range 20_000 {
+		events = append(events, "steal|key", fmt.Sprint("read|file ", i))
+		gates = append(gates, gate(2*i+1, []int{2*i + 2}))
+	}
+	for name, r := range map[string]label.Record{"6 events": ladder(3), "10000 events": ladder(5000), "20000 repeats": record(events, gates...)} {
+		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				tree.Synthesize(r)
 			}

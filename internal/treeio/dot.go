@@ -74,12 +74,13 @@ func (e *dotEncoder) end() error {
 	return nil
 }
 
+var dotEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")
+
 // dotString quotes lines, each on its own, since Graphviz limits the length of
 // one string. It would read a backslash as an escape and & as an entity.
 func dotString(lines []string, lineBreak string) string {
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")
 	for i, text := range lines {
-		lines[i] = escape.Replace(text)
+		lines[i] = dotEscapes.Replace(text)
 	}
 	return `"` + strings.Join(lines, lineBreak+`" + "`) + `"`
 }

@@ -183,11 +183,15 @@ func (d *drawing) edge(c *canvas, f *figure) {
 	}
 	bend := max(-7, min(7, (f.centre-from)/2))
 	c.printf(`<path class="%s" data-from="%s" data-to="%s" fill="none" stroke="%s" stroke-width="1.4" stroke-dasharray="%s" d="`, class, parent.node.ID, f.node.ID, colour, dashes)
+	start := parent.start + parent.depth
+	if f.node.Link.Doubtful && !f.at.Counters && slices.ContainsFunc(parent.node.Children, func(n *tree.Node) bool { return !n.Link.Doubtful }) {
+		start = turn // a sibling draws the stretch that they share
+	}
 	for _, step := range []struct {
 		command       string
 		across, along float64
 	}{
-		{"M", from, parent.start + parent.depth}, {"L", from, turn}, {"L", f.centre - bend, turn},
+		{"M", from, start}, {"L", from, turn}, {"L", f.centre - bend, turn},
 		{"Q", f.centre, turn}, {" ", f.centre, turn + math.Abs(bend)}, {"L", f.centre, f.start},
 	} {
 		x, y := d.point(step.across, step.along)

@@ -25,7 +25,7 @@ var awkward = []string{
 	"٥.٠", "窃取会话 🍪", // https://github.com/xflr6/graphviz/issues/86
 	"1. phase", "1) phase", "- x", // https://github.com/mermaid-js/mermaid/issues/5824
 	"", " \t", // https://github.com/alan-turing-institute/AssurancePlatform/issues/354
-	"end", "graph", "`code`", "**bold** _x_", "# head", "%%{init: {}}%%", "$$x^2$$", "fa:fa-car", "style a:#f00;", "direction LR", "#35; ﬂ°°60¶ß", "www.a.example",
+	"end", "graph", "`code`", "**bold** _x_", "# head", "%%{init: {}}%%", "$$x^2$$", "fa:fa-car", "style a:#f00;", "direction LR", "#35; ﬂ°°60¶ß", "www.a.example", "me@a.example https://a.example/x",
 	`say "hi", (twice)`, "a --> b | c", "&amp; &#x0E; &", "]]> <!-- x", "%s {{.}}", "two\r\nlines",
 	"<script>document.title='ran'</script>", `"><img src=x onerror="document.title='ran'">`, "</title></text></svg>",
 	"\x1b[2J\x1b]0;x\x07", "nul\x00 \x0e \uffff \u202eabc", "=cmd|' /C calc'!A0", "@SUM(1)", strings.Repeat("long", 60),

@@ -84,6 +84,13 @@ func (e *mermaidEncoder) tree(t *tree.Tree) error {
 			e.link(id, "~~~", above)
 		}
 	}
+	// Addresses are hard to copy out of the escaped caption.
+	for _, credit := range creditsOf(t) {
+		if credit.url != "" {
+			e.makeRoom(0, 0)
+			e.chart.WriteString("  %% " + clip(credit.url) + "\n")
+		}
+	}
 	return nil
 }
 
@@ -159,7 +166,7 @@ func mermaidText(text string) string {
 	text = clip(text)
 	for i, r := range text {
 		plain := unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) || strings.ContainsRune(",'?/(·", r) ||
-			i > 0 && strings.ContainsRune("-)", r) && !isDigits(text[:i]) || r == ' ' && !strings.HasSuffix(text[:i], "direction")
+			strings.ContainsRune("-).", r) && !isDigits(text[:i]) && !strings.HasSuffix(text[:i], "www") || r == ' ' && !strings.HasSuffix(text[:i], "direction")
 		// Mermaid looks for these pairs again after it has decoded the text.
 		if r == '$' && strings.HasSuffix(text[:i], "$") || r == '°' && strings.HasSuffix(text[:i], "ﬂ") || r == 'ß' && strings.HasSuffix(text[:i], "¶") {
 			escaped.WriteString("<wbr>")
