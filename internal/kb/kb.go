@@ -82,6 +82,9 @@ func connect(path, options string) (*sql.DB, error) {
 	return sql.Open("sqlite", fmt.Sprintf("file:%s?_pragma=busy_timeout(%d)&%s", name, writerWait.Milliseconds(), options))
 }
 
+// Path returns the name of the base's file.
+func (b *Base) Path() string { return b.path }
+
 // Close closes the base.
 func (b *Base) Close() error {
 	return errors.Join(b.read.Close(), b.write.Close())

@@ -1,0 +1,127 @@
+package kb
+
+import (
+	"context"
+	"strings"
+
+	"synat/internal/rank"
+	"synat/internal/rank/corpus"
+	"synat/internal/rank/forecast"
+)
+
+// forecastIsCurrent also returns the revision of the feeds.
+func forecastIsCurrent(t *txn) (current bool, revision int64, err error) {
+	_, err = t.get("SELECT f.revision = s.revision AND f.version = ?, s.revision FROM forecast_state f, feed_state s",
+		into{&current, &revision}, forecast.Version)
+	return current, revision, err
+}
+
+// RefreshForecast trains and stores today's forecast, which takes some seconds,
+// unless the feeds are unchanged since the last time. Others can read and write
+// the base while it trains.
+func (b *Base) RefreshForecast(ctx context.Context) error {
+	var c *corpus.Corpus
+	var revision int64
+	err := b.view(ctx, func(t *txn) (err error) {
+		var current bool
+		if current, revision, err = forecastIsCurrent(t); err == nil && !current && revision > 0 {
+			c, err = (&RankQuery{Options: rank.Options{Method: rank.Forecast}}).load(t)
+		}
+		return err
+	})
+	if c == nil {
+		return err
+	}
+	ranking, err := rank.Rank(ctx, c, rank.Options{Method: rank.Forecast})
+	if err != nil {
+		return err
+	}
+	return b.update(ctx, func(t *txn) error {
+		// Another process may have stored a forecast as new, or newer.
+		changed, err := t.exec("UPDATE forecast_state SET (revision, version, day, caveat) = (?1, ?2, ?3, ?4) WHERE revision < ?1 OR version != ?2",
+			revision, forecast.Version, int64(c.Day), ranking.Caveat)
+		if changed == 0 {
+			return err
+		}
+		if _, err := t.exec("DELETE FROM forecasts"); err != nil {
+			return err
+		}
+		for e := range ranking.Entries() {
+			if _, err := t.exec("INSERT INTO forecasts SELECT n, ?, ?, ? FROM vulnerabilities WHERE id = ?",
+				e.Rank, e.Score, strings.Join(e.Reasons, "\n"), e.ID); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// eachForecast runs the rest of a query on forecasts joined to their vulnerabilities.
+func eachForecast(t *txn, f func(rank.Entry), rest string, args ...any) error {
+	var e rank.Entry
+	var reasons string
+	return t.each("SELECT rank, id, score, reasons, description FROM "+rest, into{&e.Rank, &e.ID, &e.Score, &reasons, &e.Description}, func() error {
+		e.Listed, e.Reasons = e.Score == 1, splitList(reasons, "\n")
+		f(e)
+		return nil
+	}, args...)
+}
+
+// Forecasts returns the stored forecast of each normalized id that has one, with
+// its rank among all. Call RefreshForecast first.
+func (b *Base) Forecasts(ctx context.Context, ids []string) (map[string]rank.Entry, error) {
+	entries := make(map[string]rank.Entry, len(ids))
+	err := b.view(ctx, func(t *txn) error {
+		return eachForecast(t, func(e rank.Entry) { entries[e.ID] = e },
+			"(SELECT value AS id FROM json_each(?)) CROSS JOIN vulnerabilities USING (id) CROSS JOIN forecasts USING (n)", idArray(ids))
+	})
+	return entries, err
+}
+
+func (b *Base) storedRank(ctx context.Context, q RankQuery) (*RankPage, error) {
+	if err := b.RefreshForecast(ctx); err != nil {
+		return nil, err
+	}
+	page := &RankPage{}
+	err := b.view(ctx, func(t *txn) error {
+		if _, err := t.get("SELECT day, caveat FROM forecast_state", into{&page.Day, &page.Caveat}); err != nil {
+			return err
+		}
+		// Ranks are dense and KEV's entries lead, so the commonest selections are ranges.
+		var first, last int
+		if _, err := t.get("SELECT ifnull((SELECT rank FROM forecasts WHERE score < 1 OR NOT ? ORDER BY rank), last + 1), last FROM (SELECT ifnull(max(rank), 0) AS last FROM forecasts)",
+			into{&first, &last}, q.Unlisted); err != nil {
+			return err
+		}
+		q.Unlisted = false
+		limit := -1
+		if q.Limit > 0 {
+			limit = q.Limit
+		}
+		add := func(e rank.Entry) {
+			e.Rank = q.Offset + len(page.Entries) + 1
+			page.Entries = append(page.Entries, e)
+		}
+		const ordered = "forecasts CROSS JOIN vulnerabilities USING (n) WHERE "
+		if q.isAll() {
+			page.Total = last - first + 1
+			return eachForecast(t, add, ordered+"rank >= ? ORDER BY rank LIMIT ?", first+q.Offset, limit)
+		}
+		where, args := q.where(q.AsOf)
+		ranks, err := column[int](t, "SELECT rank FROM vulnerabilities CROSS JOIN forecasts USING (n) WHERE "+where+" AND rank >= ? ORDER BY rank", append(args, first)...)
+		if err != nil {
+			return err
+		}
+		page.Total, ranks = len(ranks), ranks[min(q.Offset, len(ranks)):]
+		if q.Limit > 0 {
+			ranks = ranks[:min(q.Limit, len(ranks))]
+		}
+		for _, n := range ranks {
+			if err := eachForecast(t, add, ordered+"rank = ?", n); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return page, err
+}

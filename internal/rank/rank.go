@@ -1,0 +1,138 @@
+// Package rank orders vulnerabilities by one of several methods, and says why.
+package rank
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"iter"
+	"math"
+	"slices"
+
+	"synat/internal/rank/corpus"
+	"synat/internal/rank/textrank"
+)
+
+// A Method is a way to score vulnerabilities.
+type Method string
+
+// The methods.
+const (
+	Forecast Method = "forecast" // the chance of being in KEV within a year
+	TextRank Method = "textrank" // how central the description is
+	Cluster  Method = "cluster"  // the share of similar CVSS vectors with an exploit
+	CVSS     Method = "cvss"     // the base score
+	EPSS     Method = "epss"     // FIRST's chance of exploitation in 30 days
+)
+
+// Methods lists the methods, the default first.
+func Methods() []Method { return []Method{Forecast, TextRank, Cluster, CVSS, EPSS} }
+
+// Learns reports whether the method needs the whole corpus to rank a part of it.
+func (m Method) Learns() bool { return m == Forecast || m == Cluster }
+
+// Options choose and adjust a method.
+type Options struct {
+	Method Method
+	// Select, if set, picks the flaws to rank. TextRank compares only those.
+	Select func(*corpus.Flaw) bool
+
+	TextRank textrank.Options
+	// Threads adds the text of the threads that name a flaw to its description, for TextRank.
+	Threads bool
+
+	// K is the number of clusters, or 0 for the best.
+	K int
+	// CVSSVersion, if set, is the only major version that is clustered.
+	CVSSVersion int
+}
+
+// An Entry is a vulnerability's place in a ranking.
+type Entry struct {
+	Rank  int     `json:"rank"`
+	ID    string  `json:"id"`
+	Score float64 `json:"score"`
+	// Unscored is set where the method has nothing to go by. Such entries come last.
+	Unscored bool `json:"-"`
+	// Listed is set for a vulnerability in KEV.
+	Listed      bool     `json:"known_exploited"`
+	Reasons     []string `json:"reasons"`
+	Description string   `json:"description"`
+}
+
+// A Ranking holds a score for each of some flaws.
+type Ranking struct {
+	Flaws []*corpus.Flaw // in the corpus's order
+	// Scores are NaN where the method has nothing to go by.
+	Scores []float64
+	// Caveat, if set, tells the user how far to trust the scores.
+	Caveat string
+
+	reasons func(i int) []string
+}
+
+// Rank scores a corpus's flaws.
+func Rank(ctx context.Context, c *corpus.Corpus, opt Options) (*Ranking, error) {
+	r := &Ranking{}
+	var places []int
+	for i := range c.Flaws {
+		if opt.Select == nil || opt.Select(&c.Flaws[i]) {
+			r.Flaws, places = append(r.Flaws, &c.Flaws[i]), append(places, i)
+		}
+	}
+	r.Scores = slices.Repeat([]float64{math.NaN()}, len(places))
+	var err error
+	switch opt.Method {
+	case TextRank:
+		err = r.byTextRank(ctx, opt)
+	case Cluster:
+		err = r.byCluster(ctx, c, opt)
+	case CVSS:
+		r.byCVSS()
+	case EPSS:
+		err = r.byEPSS(c)
+	default:
+		err = r.byForecast(ctx, c, places)
+	}
+	return r, err
+}
+
+// Entries yields the ranking from the top. Among equal scores the more severe
+// flaw leads, and then the newer.
+func (r *Ranking) Entries() iter.Seq[Entry] {
+	order := make([]int, len(r.Flaws))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(i, j int) int {
+		if by := cmp.Compare(r.Scores[j], r.Scores[i]); by != 0 {
+			return by
+		}
+		a, b := r.Flaws[i], r.Flaws[j]
+		return cmp.Or(cmp.Compare(b.Severity(), a.Severity()), cmp.Compare(b.Published, a.Published), cmp.Compare(b.ID, a.ID))
+	})
+	return func(yield func(Entry) bool) {
+		for n, i := range order {
+			e := Entry{Rank: n + 1, ID: r.Flaws[i].ID, Score: r.Scores[i], Reasons: r.reasons(i), Description: r.Flaws[i].Description}
+			_, e.Listed = r.Flaws[i].Listed()
+			if math.IsNaN(e.Score) {
+				e.Score, e.Unscored = 0, true
+			}
+			if !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// MarshalJSON writes the score of an unscored entry as null.
+func (e Entry) MarshalJSON() ([]byte, error) {
+	type plain Entry
+	if !e.Unscored {
+		return json.Marshal(plain(e))
+	}
+	return json.Marshal(struct {
+		plain
+		Score *float64 `json:"score"`
+	}{plain: plain(e)})
+}
