@@ -61,7 +61,7 @@ scan:
 		case possessives.has(lower), articles.has(lower) && (i+1 < len(words) || i == 0 && lower != "a"), opens && demonstratives.has(lower):
 		case victimPronouns.has(lower) && opens:
 			kept = append(kept, "user")
-		case pronouns.has(lower) && len(kept) > 0 && !(lower == "i" && word != "I"):
+		case pronouns.has(lower) && len(kept) > 0 && word != "i":
 			// The rest is a clause about someone whom a label cannot name.
 			break scan
 		case pronouns.has(lower) && lower != "i":
@@ -76,7 +76,7 @@ scan:
 func trimDangling(words []string) []string {
 	for len(words) > 0 {
 		last := words[len(words)-1]
-		if !dangling.has(last) || len(words) > 1 && verbLinks()[strings.ToLower(join(words[len(words)-2:]...))] != "" {
+		if !dangling.has(last) || len(words) > 1 && isPhrasal(words[len(words)-2], last) {
 			break
 		}
 		if words = words[:len(words)-1]; len(words) > 0 {
@@ -84,6 +84,12 @@ func trimDangling(words []string) []string {
 		}
 	}
 	return words
+}
+
+// isPhrasal reports whether two words are one verb, such as "logging in".
+func isPhrasal(verb, particle string) bool {
+	base, _ := baseForm(strings.ToLower(verb))
+	return verbLinks()[base+" "+particle] != ""
 }
 
 // nearby returns the text around a span, which shows how its writer spells a word.

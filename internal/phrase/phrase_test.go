@@ -64,6 +64,7 @@ func TestEventsReadAsAPersonWouldWriteThem(t *testing.T) {
 		"{sending the form} twice":                                "Send the form",
 		"{spoof} the <From address>":                              "Spoof From address",
 		"take the <pitch> and {stuff} it into the «name field»":   "Stuff pitch into name field",
+		"{trick} a <victim> into logging in with it":              "Trick victim into logging in",
 		"{phishing}":                                  "Phishing",
 		"{spoofing} the <sender>":                     "Spoof sender",
 		"{gains} <access to your servers>":            "Gain access to servers",

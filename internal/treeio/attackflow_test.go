@@ -56,11 +56,11 @@ func TestAttackFlowKeepsEdgesAndGates(t *testing.T) {
 	var got []string
 	for _, o := range objects {
 		for _, start := range o.Starts {
-			route := objects[start].Name
-			for at := objects[start]; len(at.Effects) == 1; route += " > " + at.Name + at.Operator {
+			route := []string{objects[start].Name}
+			for at := objects[start]; len(at.Effects) == 1; route = append(route, at.Name+at.Operator) {
 				at = objects[at.Effects[0]]
 			}
-			got = append(got, route)
+			got = append(got, strings.Join(route, " > "))
 		}
 		if o.Relationship != "" {
 			got = append(got, objects[o.Source].Name+" "+o.Relationship+" "+objects[o.Target].Name)

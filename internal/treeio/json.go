@@ -107,7 +107,7 @@ func parseJSON(record []byte) (tree.Tree, error) {
 	parsed := jsonTree{Version: Version, Tree: &t}
 	err := json.Unmarshal(record, &parsed)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("not a tree: %s cannot be a JSON %s", cmp.Or(strings.TrimPrefix(wrong.Field, "Tree."), "a record"), wrong.Value)
+		err = fmt.Errorf("not a tree: %s cannot be a JSON %s", cmp.Or(strings.NewReplacer("Tree.", "", "Belief.", "", "Credit.", "").Replace(wrong.Field), "a record"), wrong.Value)
 	} else if err != nil {
 		err = fmt.Errorf("not valid JSON: %w", err)
 	}

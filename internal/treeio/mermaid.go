@@ -98,7 +98,7 @@ func (e *mermaidEncoder) declare(n *tree.Node, at tree.Place, v vertex, suffix s
 	e.declared[v.node] = true
 	if !n.IsGroup() {
 		shape, class := `["%s"]`, roleOf(at)
-		if class == mitigation {
+		if at.Defence {
 			shape = `("%s")`
 		} else if class == counterAttack {
 			class = method
