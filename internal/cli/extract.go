@@ -101,8 +101,8 @@ type extraction struct {
 	showLone bool
 	reading  *forum.Run
 
-	threads, trees, treeless int
-	notes                    []string
+	threads, trees, treeless, foreign int
+	notes                             []string
 }
 
 // sound yields the records that came without an error, and reports the others.
@@ -114,11 +114,16 @@ func (e *extraction) sound(records iter.Seq2[label.Record, error]) iter.Seq[labe
 			}
 			e.threads++
 			if len(record.Events) == 0 && record.Foreign() {
-				warn(e.cmd, "thread %s is not in English, so nothing was extracted from it", record.ID)
+				if e.foreign++; e.foreign <= maxNotes {
+					warn(e.cmd, "thread %s is not in English, so nothing was extracted from it", record.ID)
+				}
 			}
 			if !yield(record) {
 				return
 			}
+		}
+		if e.foreign > maxNotes {
+			warn(e.cmd, "%d threads in all are not in English", e.foreign)
 		}
 	}
 }

@@ -38,13 +38,28 @@ type File struct {
 
 // Head returns the start of the unread content, and leaves it unread.
 func (f *File) Head() []byte {
-	head, _ := f.Peek(HeadSize) // An error comes again when the file is read.
+	head, _ := peek(f.Reader, HeadSize) // An error comes again when the file is read.
 	return head
+}
+
+// peek is r.Peek, but does not wait for more if all that has come is whole
+// lines of JSON: whoever writes those to a pipe may be waiting for an answer.
+func peek(r *bufio.Reader, n int) ([]byte, error) {
+	for {
+		head, _ := r.Peek(min(n, r.Buffered()))
+		first, _, _ := bytes.Cut(head, []byte("\n"))
+		if len(head) == n || bytes.HasPrefix(first, []byte(`{"`)) && bytes.HasSuffix(first, []byte("}")) && bytes.HasSuffix(head, []byte("}\n")) {
+			return head, nil
+		}
+		if head, err := r.Peek(len(head) + 1); err != nil {
+			return head, err
+		}
+	}
 }
 
 // Empty reports whether the file holds nothing but white space.
 func (f *File) Empty() bool {
-	head, err := f.Peek(HeadSize)
+	head, err := peek(f.Reader, HeadSize)
 	return errors.Is(err, io.EOF) && len(bytes.TrimSpace(head)) == 0
 }
 
@@ -61,12 +76,23 @@ func (f *File) Ext() string {
 func (f *File) Bytes(limit int) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(f, int64(limit)+1))
 	if err == nil && len(data) > limit {
-		return nil, tooLarge(limit)
+		return nil, tooLarge(int64(limit))
 	}
-	return data, err
+	return data, explain(err)
 }
 
-func tooLarge(limit int) error { return fmt.Errorf("larger than the limit of %d MB", limit>>20) }
+// explain words a failed read for someone who has only the file's name.
+func explain(err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return cause.Err
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("the file is cut off: %w", err)
+	}
+	return err
+}
+
+func tooLarge(limit int64) error { return fmt.Errorf("larger than the limit of %d MB", limit>>20) }
 
 // Open yields every file under the paths, where "-" is stdin. Folders are read
 // in order of name, without their hidden files. An error names its file, and
@@ -97,10 +123,7 @@ type walker struct {
 }
 
 func (w walker) fail(name string, err error) bool {
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
-	}
-	return w.yield(nil, fmt.Errorf("%s: %w", name, err))
+	return w.yield(nil, fmt.Errorf("%s: %w", name, explain(err)))
 }
 
 func (w walker) path(name string, stdin io.Reader) bool {

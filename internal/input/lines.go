@@ -34,9 +34,9 @@ func (f *File) Lines(limit int) iter.Seq2[Line, error] {
 			line, more := Line{number, bytes.TrimSpace(text)}, true
 			switch {
 			case err != nil && !errors.Is(err, io.EOF):
-				yield(Line{Number: number}, f.At(number, err))
+				yield(Line{Number: number}, f.At(number, explain(err)))
 			case len(text) > limit:
-				more = yield(Line{Number: number}, f.At(number, tooLarge(limit)))
+				more = yield(Line{Number: number}, f.At(number, tooLarge(int64(limit))))
 			case len(line.Text) > 0:
 				more = yield(line, nil)
 			}

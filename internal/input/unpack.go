@@ -21,10 +21,10 @@ import (
 const (
 	// maxDepth bounds the layers of packing, since an archive can hold itself.
 	maxDepth = 6
-	// maxStreamedZip bounds a zip that is not a file of its own. Its index comes
-	// last, so it has to be held in memory.
-	maxStreamedZip = 1 << 30
-	tarMagicAt     = 257
+	// maxSpooled bounds a zip that is not a file of its own. Its index comes
+	// last, so it has to be copied to one.
+	maxSpooled = 8 << 30
+	tarMagicAt = 257
 )
 
 func (w walker) stream(name string, raw io.Reader) bool {
@@ -32,7 +32,7 @@ func (w walker) stream(name string, raw io.Reader) bool {
 		return w.fail(name, fmt.Errorf("packed in %d layers or more", maxDepth))
 	}
 	r := bufio.NewReader(raw)
-	head, err := r.Peek(512)
+	head, err := peek(r, 512)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return w.fail(name, err)
 	}
@@ -51,7 +51,12 @@ func (w walker) stream(name string, raw io.Reader) bool {
 	case has(0, "BZh") && has(4, "1AY&SY"):
 		return w.stream(name, bzip2.NewReader(r))
 	case has(0, "PK\x03\x04"):
-		return w.zip(name, raw, r)
+		if file, ok := raw.(*os.File); ok {
+			if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+				return w.zip(name, file, info.Size())
+			}
+		}
+		return w.spooledZip(name, r)
 	case has(0, "7z\xbc\xaf\x27\x1c"):
 		return w.sevenZip(name, raw)
 	case has(tarMagicAt, "ustar\x00") || has(tarMagicAt, "ustar  \x00"):
@@ -74,10 +79,10 @@ func (w walker) tar(name string, r io.Reader) bool {
 	}
 }
 
-func (w walker) zip(name string, raw io.Reader, r *bufio.Reader) bool {
-	archive, err := openZip(raw, r)
+func (w walker) zip(name string, file *os.File, size int64) bool {
+	archive, err := zip.NewReader(file, size)
 	if err != nil {
-		return w.fail(name, err)
+		return w.fail(name, fmt.Errorf("the archive is cut off or damaged: %w", err))
 	}
 	w.found = true
 	for _, member := range archive.File {
@@ -89,15 +94,20 @@ func (w walker) zip(name string, raw io.Reader, r *bufio.Reader) bool {
 	return true
 }
 
-func openZip(raw io.Reader, r *bufio.Reader) (*zip.Reader, error) {
-	if file, ok := raw.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return zip.NewReader(file, info.Size())
-		}
-	}
-	data, err := (&File{Reader: r}).Bytes(maxStreamedZip)
+// spooledZip reads a zip that came through a pipe or from another archive.
+func (w walker) spooledZip(name string, r io.Reader) bool {
+	file, err := os.CreateTemp("", "synat-*.zip")
 	if err != nil {
-		return nil, err
+		return w.yield(nil, fmt.Errorf("%s: no place to unpack it: %w", name, err))
 	}
-	return zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	defer os.Remove(file.Name())
+	defer file.Close()
+	size, err := io.Copy(file, io.LimitReader(r, maxSpooled+1))
+	if err != nil {
+		return w.fail(name, err)
+	}
+	if size > maxSpooled {
+		return w.fail(name, tooLarge(maxSpooled))
+	}
+	return w.zip(name, file, size)
 }

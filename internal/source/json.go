@@ -21,7 +21,7 @@ var errNotUTF8 = errors.New("the text is not UTF-8: save the file in that encodi
 var (
 	// The first line may be the broken one, so the second is asked too.
 	jsonStart = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:\s*(?:\[\s*)?\{\s*"|.*\s*\n\{".*"question")`)
+		return regexp.MustCompile(`^(?:\s*(?:\[\s*)?\{\s*"|.*\s*\n\{.*"question")`)
 	})
 	// A list, or an object that is indented over several lines.
 	spreadStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(?:\[\s*[{[\]]|\{\s*\n\s*")`) })

@@ -61,9 +61,9 @@ func isPage(f *input.File) bool {
 }
 
 func fromPage(_ *input.File, source string) thread.Thread {
-	page, err := html.Parse(strings.NewReader(source))
-	if err != nil {
-		// It nests deeper than any site's page, so there is no chrome to find.
+	page := outline(source)
+	if page == nil {
+		// It is deeper or larger than any site's page, so it has no chrome to find.
 		return split("", thread.FromHTML(source))
 	}
 	address, err := url.Parse(cmp.Or(
@@ -92,13 +92,17 @@ func article(page *html.Node) thread.Thread {
 		root = articles[0]
 	}
 	remove(root, chrome)
-	title := cmp.Or(line(first(root, "h1")), line(first(page, "head > title")))
+	title := cmp.Or(line(first(root, "h1")), line(first(page, "title")))
 	return split(title, prose(root))
 }
 
 func (s site) discussion(page *html.Node, address *url.URL) thread.Thread {
-	t := thread.Thread{Title: line(cmp.Or(first(page, s.title), first(page, "head > title")))}
-	for i, block := range s.posts(page) {
+	t := thread.Thread{Title: line(cmp.Or(first(page, s.title), first(page, "title")))}
+	blocks := s.posts(page)
+	if len(blocks) > maxPosts {
+		return t
+	}
+	for i, block := range blocks {
 		link := first(block.around, s.permalink)
 		post := thread.Post{URL: resolve(address, attribute(link, "href"))}
 		post.Licence = attribute(link, "data-se-share-sheet-license-name")
@@ -176,7 +180,7 @@ func resolve(base *url.URL, link string) string {
 func prose(node *html.Node) string {
 	remove(node, furniture)
 	var markup strings.Builder
-	_ = html.Render(&markup, node) // A parsed tree renders, and a Builder takes all.
+	render(&markup, node)
 	return thread.FromHTML(markup.String())
 }
 

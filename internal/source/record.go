@@ -76,6 +76,9 @@ func day(stamp string) string {
 }
 
 func checkPosts(t *thread.Thread) error {
+	if len(t.Answers) > maxPosts {
+		return fmt.Errorf(`"answers" has more than the limit of %d posts`, maxPosts)
+	}
 	last := 0
 	for i, post := range t.Answers {
 		if post.Start < last || post.Start > len(t.Answer) {

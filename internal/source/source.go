@@ -22,6 +22,8 @@ const (
 	MaxText = 2 << 20
 	// maxEncoded bounds one thread as a JSON line or a page, with its scripts.
 	maxEncoded = 16 << 20
+	// maxPosts bounds the separately credited answers of one thread.
+	maxPosts = 5000
 )
 
 // ErrSkipped marks a file in a folder or archive that is not one of threads,

@@ -1,0 +1,205 @@
+package source_test
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"synat/internal/input"
+	"synat/internal/source"
+	"synat/internal/thread"
+)
+
+// parts returns each thread as "title|question|answer", and each error's text.
+func parts(name, content string) (all []string) {
+	for t, err := range source.Threads(input.Read(name, strings.NewReader(content))) {
+		if err != nil {
+			all = append(all, err.Error())
+		} else {
+			all = append(all, t.Title+"|"+t.Question+"|"+t.Answer)
+		}
+	}
+	return all
+}
+
+var files = []struct {
+	name, content string
+	want          []string
+}{
+	{"a.txt", "He steals it.", []string{"|He steals it.|"}},
+	{"a.txt", "Is it safe?", []string{"|Is it safe?|"}},
+	{"a.txt", "Is it safe?\r\n\r\nI wonder.\r\n\r\nAnswer:\r\nNo.\r\n", []string{"Is it safe?|I wonder.|No."}},
+	{"a.txt", "Title: Keys\nQuestion: Where?\nAnswer 1: Here.\nAnswer 2: There.", []string{"Keys|Where?|Here.\nThere."}},
+	{"a.txt", "Q: Where?\nA: Here.", []string{"|Where?|Here."}},
+	{"a.txt", "Open redirect\n=====\nSteps:\n1. Go to https://a.example\nResponse:\n- 302", []string{"Open redirect|Steps:\nGo to [LINK]\nResponse:\n302|"}},
+	{"a.txt", "Answers to this vary.\n\n    He reads ..\\..\\a_b_c.", []string{"|Answers to this vary.\nHe reads ..\\..\\a_b_c.|"}},
+	{"a.md", "---\ntitle: \"Keys\"\ndate: 2024\n---\nWhere *now*?\n\n## Accepted answer\nHere.", []string{"Keys|Where now?|Here."}},
+	{"a", "# Keys.\n## Question\nUse `k`?\n\n**Answer:** Yes.", []string{"Keys.|Use k?|Yes."}},
+	{"a", "<!doctype html><title>Keys - Blog</title><nav>Home</nav><main><h1>Keys</h1><p>Where?<footer>Ads</footer></main>", []string{"Keys|Where?|"}},
+	{"a.html", strings.Repeat("<div>", 5000) + "Deep down.", []string{"|Deep down.|"}},
+
+	{"a", `{"question": " as  it is "}` + "\n\n" + `{"id": 7, "title": "<b>", "question": "<p>a", "answer": "<pre>b</pre>", "format": "HTML"}`, []string{"| as  it is |", "<b>|a|[CODE]"}},
+	{"a", "[\n {\"question\": \"a\"},\n {\"question\": 1},\n {\"question\": \"c\"}\n]", []string{"|a|", `a: record 2: "question" is a JSON number, and should be a string`, "|c|"}},
+	{"a", "{\n \"question\": \"a\"\n}\n{\n \"question\": \"b\"\n}", []string{"|a|", "|b|"}},
+	{"a", `[{"question": "a"}`, []string{"|a|", "a: record 2: broken JSON, and the rest is unread: EOF"}},
+	{"a", "oops\n" + `{"question": "a"}`, []string{"a: line 1: broken JSON: invalid character 'o' looking for beginning of value", "|a|"}},
+	{"a", `{"text": "a"}` + "\n[1]\n" + `{"question": "a", "format": "rtf"}` + "\n{\"question\": \"\xe9\"}\n" + `{"question": "a", "answers": [{"start": 9}]}`, []string{
+		`a: line 1: the thread has no "question"`,
+		"a: line 2: a JSON array, where an object should be",
+		`a: line 3: "rtf" is not a format: use text, html or markdown`,
+		"a: line 4: the text is not UTF-8: save the file in that encoding",
+		`a: line 5: post 1 of "answers" starts at byte 9, out of order or outside the answer`,
+	}},
+
+	{"a", " \n", []string{"a: the file is empty"}},
+	{"a", "\x7fELF\x02\x00", []string{"a: a binary file, not text"}},
+	{"a", "fine\ncaf\xe9", []string{"a: line 2: binary data, or the text is not UTF-8: save the file in that encoding"}},
+	{"a", "<html><script>draw()</script>", []string{"a: the file has no text"}},
+	{"a", "Как украсть чужой пароль?", []string{"a: the text is not in English, the only language that synat reads"}},
+}
+
+func TestFilesAreKnownAndSplitByContent(t *testing.T) {
+	for _, file := range files {
+		if got := parts(file.name, file.content); !slices.Equal(got, file.want) {
+			t.Errorf("%.80q:\n got %q\nwant %q", file.content, got, file.want)
+		}
+	}
+}
+
+func TestAnOversizedThreadIsRefused(t *testing.T) {
+	text := strings.Repeat("word ", source.MaxText/4)
+	for _, content := range []string{text, "<p>" + text, `{"question": "` + text + `"}`} {
+		if got := parts("a", content); len(got) != 1 || !strings.Contains(got[0], "limit of 2 MB") {
+			t.Errorf("%.20q gave %.80q", content, got)
+		}
+	}
+}
+
+func TestHardWrappingChangesNothing(t *testing.T) {
+	const paragraph = "An attacker on the same Wi-Fi can read the JWT (which is sent over HTTP) and replay it to the API. " +
+		"He can also use XSS in the Admin page, or CVE-2021-44228, to steal the AWS key from Jenkins and then read " +
+		"every S3 bucket that the role \"deploy\" can reach, for 30 days or more."
+	rapid.Check(t, func(t *rapid.T) {
+		margin, wrapped, column := rapid.IntRange(45, 120).Draw(t, "margin"), "", 0
+		for word := range strings.FieldsSeq(paragraph) {
+			if column += 1 + len(word); column > margin {
+				wrapped, column = wrapped+"\n"+word, len(word)
+			} else {
+				wrapped += " " + word
+			}
+		}
+		name := rapid.SampledFrom([]string{"a.txt", "a.md"}).Draw(t, "name")
+		got := parts(name, "Stolen tokens\n\n"+wrapped+"\n- Use TLS\n- Rotate keys\n")
+		if want := "Stolen tokens|" + paragraph + "\nUse TLS\nRotate keys|"; got[0] != want {
+			t.Fatalf("got %q", got[0])
+		}
+	})
+}
+
+const stackExchangePage = `<!DOCTYPE html><html><head><title>tls - Safe? - Information Security</title>
+<link rel="canonical" href="https://security.stackexchange.com/questions/1/safe"></head><body>
+<header>Log in</header><div id="question-header"><h1><a>Safe?</a></h1><a>Ask Question</a></div>
+<time itemprop="dateCreated" datetime="2020-01-31T10:00:00">Asked</time>
+<div id="question"><div class="s-prose js-post-body"><aside>Closed.</aside><p>I use <code>md5</code>.</div>
+ <a class="js-share-link" href="/q/1" data-se-share-sheet-license-name="CC BY-SA 4.0">Share</a>
+ <div><div class="post-signature"><div class="user-details"><a href="/users/9">editor</a></div></div>
+ <div class="post-signature owner"><span class="relativetime" title="2020-01-31 10:00:00Z"></span>
+  <div class="user-details"><a href="/users/1">asker</a><div>101</div></div></div></div>
+ <div class="comment-body">A remark.</div></div>
+<div class="answer"><div class="s-prose js-post-body"><p>No.</div><a class="js-share-link" href="/a/2">Share</a>
+ <div class="post-signature"><div class="user-details"><a href="/users/2">answerer</a></div></div></div>
+<div id="hot-network-questions">Can a dragon steal a cookie?</div></body></html>`
+
+const classicGitHubPage = `<!DOCTYPE html><meta property="og:url" content="https://github.com/o/r/issues/1">
+<h1><bdi class="js-issue-title">Safe?</bdi> #1</h1>
+<div class="timeline-comment"><a class="author" href="/asker">asker</a><relative-time datetime="2020-01-31T10:00:00Z"></relative-time>
+ <table><tr><td class="comment-body markdown-body"><p>I use <code>md5</code>.</p></td></tr></table></div>
+<div class="TimelineItem"><a class="author" href="/triager">triager</a> added a label</div>
+<div class="timeline-comment"><a class="author" href="/answerer">answerer</a><a href="#issuecomment-2">Jan 31</a>
+ <div class="comment-body markdown-body">No.</div></div>
+<div class="comment-body markdown-body js-preview-body">Nothing to preview</div>`
+
+const newGitHubPage = `<!DOCTYPE html><meta property="og:url" content="https://github.com/o/r/issues/1">
+<script>{"body": "<p>again</p>"}</script><bdi data-testid="issue-title">Safe?</bdi>
+<div data-testid="issue-body"><a data-testid="issue-body-header-author" href="https://github.com/asker">asker</a>
+ <relative-time datetime="2020-01-31T10:00:00Z"></relative-time>
+ <div class="markdown-body"><div class="markdown-body"><p>I use <code>md5</code>.</p></div></div></div>
+<div class="react-issue-comment"><a data-testid="avatar-link" href="/answerer">answerer</a>
+ <a href="https://github.com/o/r/issues/1#issuecomment-2">Jan 31</a><div class="markdown-body">No.</div></div>`
+
+func TestSavedPagesGiveTheirPostsAndCredit(t *testing.T) {
+	const site, repo = "https://security.stackexchange.com", "https://github.com"
+	onStackExchange := thread.Thread{
+		Source: "security.stackexchange", URL: site + "/questions/1/safe",
+		Credit:  thread.Credit{Author: "asker", AuthorURL: site + "/users/1", Licence: "CC BY-SA 4.0"},
+		Answers: []thread.Post{{URL: site + "/a/2", Credit: thread.Credit{Author: "answerer", AuthorURL: site + "/users/2"}}},
+	}
+	onGitHub := thread.Thread{
+		Source: "github", URL: repo + "/o/r/issues/1",
+		Credit:  thread.Credit{Author: "asker", AuthorURL: repo + "/asker"},
+		Answers: []thread.Post{{URL: repo + "/o/r/issues/1#issuecomment-2", Credit: thread.Credit{Author: "answerer", AuthorURL: repo + "/answerer"}}},
+	}
+	for page, want := range map[string]thread.Thread{stackExchangePage: onStackExchange, classicGitHubPage: onGitHub, newGitHubPage: onGitHub} {
+		for got, err := range source.Threads(input.Read("page", strings.NewReader(page))) {
+			want.ID, want.Created, want.Title, want.Question, want.Answer = got.ID, "2020-01-31", "Safe?", "I use md5.", "No."
+			if err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("got %+v, %v\nwant %+v", got, err, want)
+			}
+		}
+	}
+}
+
+func TestPostsMoveWithTheirMarkup(t *testing.T) {
+	got, err := source.Decode([]byte(`{"question": "", "format": "html", "created": "2020-01-31T10:00:00Z",
+		"answer": "<p>a</p><p>b</p>", "answers": [{"start": 0}, {"start": 8, "author": "x"}]}`))
+	want := []thread.Post{{}, {Start: 2, Credit: thread.Credit{Author: "x"}}}
+	if err != nil || got.Answer != "a\nb" || got.Created != "2020-01-31" || !slices.Equal(got.Answers, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestLabelsAreChecked(t *testing.T) {
+	event := func(id, start, end int, text string) string {
+		return fmt.Sprintf(`{"id": %d, "trigger": {"part": "question", "start": %d, "end": %d, "text": %q}}`, id, start, end, text)
+	}
+	two := `"events": [` + event(1, 3, 8, "steal") + "," + event(2, 9, 12, "XSS") + "]"
+	for labels, want := range map[string]string{
+		two + `, "achieved_by": [{"event": 1, "ways": [[2]]}], "cwe": null`: "<nil>",
+		`"title": ""`: "not labelled",
+		`"events": [` + event(1, 2, 7, "steal") + "]":                                       `event 1: the question has " stea" from 2 to 7, not "steal"`,
+		`"events": [` + event(1, 9, 99, "XSS") + "]":                                        "9 to 99 is no span of the question",
+		`"events": [` + event(1, 3, 8, "steal") + "," + event(1, 9, 12, "XSS") + "]":        "two events have the id 1",
+		two + `, "achieved_by": [{"event": 1, "ways": [[3]]}]`:                              "event 3, which does not exist",
+		two + `, "achieved_by": [{"event": 1, "ways": [[2]]}, {"event": 2, "ways": [[1]]}]`: "form a cycle",
+		two + `, "stride": "S"`: `"S" is not a STRIDE class`,
+		two + `, "mitigations": [{"span": {"part": "body"}, "counters": 1}]`: `mitigation 1: "body" is not a part`,
+	} {
+		for _, err := range source.Records(input.Read("a", strings.NewReader(`{"question": "é steal XSS", `+labels+"}"))) {
+			if !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("%s: got %v, want %s", labels, err, want)
+			}
+		}
+	}
+}
+
+func FuzzThreads(f *testing.F) {
+	for _, file := range files {
+		f.Add(file.content)
+	}
+	f.Add(stackExchangePage)
+	f.Add(newGitHubPage)
+	f.Fuzz(func(t *testing.T, content string) {
+		for got, err := range source.Threads(input.Read("in", strings.NewReader(content))) {
+			if err != nil && !strings.HasPrefix(err.Error(), "in") {
+				t.Fatalf("%v does not name its file", err)
+			}
+			if err == nil && source.Prepare(&got, "text") != nil {
+				t.Fatalf("unsound thread %+v", got)
+			}
+		}
+	})
+}
