@@ -18,9 +18,7 @@ import (
 // An Entry is a tree of the base: the merge of its parts, with its links.
 type Entry struct {
 	tree.Tree
-	// Revision changes whenever the tree or its review does.
-	Revision string `json:"revision"`
-	Parts    []Part `json:"parts"`
+	Parts []Part `json:"parts"`
 }
 
 // A Part is one of the mined or imported trees that an Entry merges.
@@ -128,7 +126,7 @@ func (c *cluster) revision() string {
 
 // entry merges some of the cluster's members, and uses up their bodies.
 func (c *cluster) entry(t *txn, chosen []*member) (*Entry, error) {
-	e := &Entry{Revision: c.revision()}
+	e, revision := &Entry{}, c.revision()
 	for _, m := range c.members {
 		e.Parts = append(e.Parts, Part{m.id, m.body.Goal.Label, m.body.Title, m.source, sourceOf(m).Thread, m.created, m.status, m.edit != 0, m.recheck})
 	}
@@ -141,6 +139,7 @@ func (c *cluster) entry(t *txn, chosen []*member) (*Entry, error) {
 		novelty = max(novelty, m.novelty)
 	}
 	e.Facts = facts(chosen[0], novelty)
+	e.Facts.Revision = revision
 	e.Links, err = linksOf(t, chosen, e.CWE)
 	return e, err
 }
@@ -151,6 +150,12 @@ func combine(t *txn, chosen []*member) (tree.Tree, error) {
 	done := map[int64]bool{}
 	for _, m := range chosen {
 		if m.edit == 0 {
+			if len(chosen) > 1 {
+				// An id then keeps its meaning as other parts come and go.
+				for n := range m.body.Walk() {
+					n.ID = m.id[:min(len(m.id), 6)] + "." + n.ID
+				}
+			}
 			trees = append(trees, *m.body)
 		} else if !done[m.edit] {
 			done[m.edit] = true

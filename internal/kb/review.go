@@ -85,17 +85,15 @@ func (b *Base) Edit(ctx context.Context, r Request, changes ...review.Change) (R
 	})
 }
 
-// Rewrite is an edit that gives the whole tree anew.
+// Rewrite is an edit that gives the whole tree anew, as review.Replace does.
 func (b *Base) Rewrite(ctx context.Context, r Request, whole tree.Tree) (Review, error) {
 	if err := whole.Validate(); err != nil {
 		return Review{}, refuse("%v", err)
 	}
 	return b.review(ctx, r, "edit", func(s *step, c *cluster) error {
 		return s.edit(c, func(t *tree.Tree) error {
-			whole = whole.Clone()
-			whole.ID, whole.Links, whole.Facts = t.ID, nil, tree.Facts{}
-			whole.Number()
-			*t, s.Detail = whole, "whole tree"
+			review.Replace(t, whole)
+			s.Detail = "whole tree"
 			return nil
 		})
 	})

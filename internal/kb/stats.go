@@ -135,3 +135,11 @@ func (s *Stats) countStrides(t *txn) error {
 	s.Mined, s.Imported = s.AllStrides.Mined, s.AllStrides.Imported
 	return err
 }
+
+// ShortName returns the common name with which CWE ends a long one, in brackets.
+func (r *CWERow) ShortName() string {
+	if _, short, ok := strings.Cut(r.Name, "('"); ok {
+		return strings.TrimSuffix(short, "')")
+	}
+	return r.Name
+}

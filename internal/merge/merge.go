@@ -33,8 +33,12 @@ func Trees(trees ...tree.Tree) tree.Tree {
 		goals = append(goals, m.detach(goals[i], goal)...)
 	}
 	merged.Goal = m.join(goals)
+	taken := map[string]bool{}
 	for n := range merged.Walk() {
-		n.ID = ""
+		if taken[n.ID] {
+			n.ID = ""
+		}
+		taken[n.ID] = true
 	}
 	merged.Number()
 	return merged

@@ -69,6 +69,30 @@ func Apply(t *tree.Tree, c Change, threads []thread.Thread) error {
 	return t.Validate()
 }
 
+// Replace gives a tree the nodes and class of another. Not every file holds
+// evidence or a class, so those stay where the other lacks them.
+func Replace(t *tree.Tree, other tree.Tree) {
+	evidence := map[string][]tree.Evidence{}
+	for n := range t.Walk() {
+		if evidence[n.Label] == nil {
+			evidence[n.Label] = n.Evidence
+		}
+	}
+	t.Goal, t.Domains, t.Defence = other.Goal.Clone(), other.Domains, other.Defence
+	for n := range t.Walk() {
+		if len(n.Evidence) == 0 {
+			n.Evidence = slices.Clone(evidence[n.Label])
+		}
+	}
+	t.Number()
+	if other.CWE != "" && other.CWE != t.CWE {
+		t.CWE, t.CWEBelief = other.CWE, label.Belief{}
+	}
+	if other.Stride != "" && other.Stride != t.Stride {
+		t.Stride, t.StrideBelief = other.Stride, label.Belief{}
+	}
+}
+
 // ParseStride takes a STRIDE class, or the start of one.
 func ParseStride(text string) (label.Stride, error) {
 	start := strings.NewReplacer(" ", "-", "_", "-").Replace(strings.ToLower(strings.TrimSpace(text)))

@@ -48,6 +48,8 @@ type Facts struct {
 	DaysEarly int `json:"days_early,omitempty"`
 	// Readability runs from 0, for a vague tree, to 1.
 	Readability float64 `json:"readability,omitempty"`
+	// Revision changes whenever the tree or its review does.
+	Revision string `json:"revision,omitempty"`
 }
 
 // A Domain is a measure that ADTool computes over a tree.

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"synat/internal/kb"
+	"synat/internal/rank/report"
+)
+
+func statsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "stats",
+		Short: "Count what mining has added to CVE, CAPEC and your own trees",
+		Long: `Count the knowledge base, as Tables 8 and 9 of the SynAT paper do: by CWE, the
+trees that came before their CVE or CAPEC entry or have none; by STRIDE class,
+the accepted trees beside those that you imported.`,
+		Args: cobra.NoArgs,
+	}
+	var format string
+	choiceFlag(cmd, &format, "format", "of the output", "text", "json", "html")
+	top := cmd.Flags().Uint("top", 15, "list the `n` most common weaknesses, or 0 for all; json has all")
+	return withBase(cmd, func(cmd *cobra.Command, base *kb.Base, _ []string) error {
+		stats, err := base.Stats(cmd.Context())
+		if err != nil {
+			return err
+		}
+		sections := []report.Section{contents(&stats), noveltyTable(&stats, int(*top)), incrementTable(&stats)}
+		return writeReport(cmd.OutOrStdout(), format, &report.Report{Title: "Knowledge base", Sections: sections}, stats)
+	})
+}
+
+func contents(s *kb.Stats) report.Section {
+	section := report.Section{Heading: "Contents"}
+	count := func(what string, n int) { section.Table = append(section.Table, []string{what, strconv.Itoa(n)}) }
+	section.Table = [][]string{{"What", "Count"}}
+	count("Threads", s.Threads)
+	count("Mined trees", s.Mined)
+	count("Imported trees", s.Imported)
+	count("Trees once merged", s.Trees)
+	count("Awaiting review", s.Waiting)
+	count("Vulnerabilities", s.Vulnerabilities)
+	var catalogues []string
+	for _, c := range s.Catalogs {
+		catalogues = append(catalogues, c.Name+" "+c.Version)
+	}
+	section.Text = []string{"Catalogues: " + cmp.Or(strings.Join(catalogues, ", "), "none; 'synat sync' or 'synat import' adds them") + "."}
+	return section
+}
+
+func noveltyTable(s *kb.Stats, top int) report.Section {
+	table := [][]string{{"CWE", "Mined", "CVE early", "CVE new", "CAPEC early", "CAPEC new"}}
+	add := func(name string, row kb.CWERow) {
+		cells := []string{name, strconv.Itoa(row.Mined)}
+		for _, n := range []kb.Novelties{row.CVE, row.CAPEC} {
+			compared := row.Mined * min(n.Known+n.Early+n.New, 1)
+			cells = append(cells, share(n.Early, compared), share(n.New, compared))
+		}
+		table = append(table, cells)
+	}
+	for _, row := range s.ByCWE[:min(cmp.Or(top, len(s.ByCWE)), len(s.ByCWE))] {
+		add(clip(cmp.Or(row.CWE, "No CWE")+" "+row.ShortName(), 36), row)
+	}
+	add("All", s.AllCWEs)
+	return report.Section{
+		Heading: "Mined trees against the public catalogues (Table 8)",
+		Text:    []string{"Early: the thread came before the matching entry. New: no entry matches."},
+		Table:   table,
+	}
+}
+
+func incrementTable(s *kb.Stats) report.Section {
+	table := [][]string{{"STRIDE", "Imported", "Mined", "Accepted", "Rejected", "Added (increment)"}}
+	for _, row := range append(s.ByStride, s.AllStrides) {
+		table = append(table, []string{
+			cmp.Or(string(row.Stride), "All"), strconv.Itoa(row.Imported), strconv.Itoa(row.Mined),
+			share(row.Accepted, row.Mined), share(row.Rejected, row.Mined), share(row.Added, row.Imported),
+		})
+	}
+	return report.Section{
+		Heading: "Mined trees against your own (Table 9)",
+		Text:    []string{"Added: accepted trees, once merged, that duplicate no imported one, over those imported."},
+		Table:   table,
+	}
+}
+
+// share spells a count with its percentage of a whole, if there is one.
+func share(n, whole int) string {
+	switch {
+	case whole > 0:
+		return fmt.Sprintf("%d (%.1f%%)", n, 100*float64(n)/float64(whole))
+	case n > 0:
+		return strconv.Itoa(n)
+	}
+	return "-"
+}
