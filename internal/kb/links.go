@@ -73,11 +73,15 @@ func (w *writer) relinkSome() error {
 
 func (w *writer) indexCVEs() error {
 	var builder link.Builder
-	var id, description, cwes, urls string
+	var id, description, cwes, urls, products string
 	var published int64
-	err := w.each(`SELECT id, description, published, cwes, coalesce(urls, '')
-		FROM vulnerabilities LEFT JOIN vulnerability_references USING (n) WHERE NOT rejected`, into{&id, &description, &published, &cwes, &urls}, func() error {
-		builder.Add(link.CVE{ID: id, Description: description, Published: time.Unix(published, 0), CWEs: strings.Fields(cwes), References: strings.Fields(urls)})
+	err := w.each(`SELECT id, description, published, cwes, products, coalesce(urls, '')
+		FROM vulnerabilities LEFT JOIN vulnerability_references USING (n) WHERE NOT rejected`, into{&id, &description, &published, &cwes, &products, &urls}, func() error {
+		first, _, _ := strings.Cut(products, "\n")
+		_, product, _ := strings.Cut(first, " ")
+		builder.Add(link.CVE{
+			ID: id, Description: description, Product: product, Published: time.Unix(published, 0), CWEs: strings.Fields(cwes), References: strings.Fields(urls),
+		})
 		return nil
 	})
 	if err != nil {

@@ -20,8 +20,9 @@ const (
 	capecRebuilt = "2014-06-23"
 )
 
-// patternWeights go with the features in Patterns.features.
-var patternWeights = []float64{-4, 5, 3, 1, 2.5, 2.5, -0.5}
+// patternWeights go with Patterns.features. They are a logistic regression on
+// the tuning half of data/links/capec.tsv, with the bias raised for recall.
+var patternWeights = []float64{-4.3, 5.1, 3.3, 1.3, 4.2, 1.8, -0.7}
 
 // Patterns matches trees to CAPEC. It is safe for concurrent use.
 type Patterns struct {

@@ -26,6 +26,8 @@ type CVEs struct {
 	// By CVE, in order of id. A CVE's terms are texts[textEnds[i]:textEnds[i+1]].
 	years, numbers, published, cwes []uint32
 	textEnds, texts                 []uint32
+	// products holds the hash of the telling word of each CVE's first product, or 0.
+	products []uint32
 	// By term, in order of hash. Only rare terms list their CVEs.
 	hashes, spreads       []uint32
 	postingEnds, postings []uint32
@@ -35,15 +37,15 @@ type CVEs struct {
 
 func (c *CVEs) lists() []*[]uint32 {
 	return []*[]uint32{
-		&c.years, &c.numbers, &c.published, &c.cwes, &c.textEnds, &c.texts, &c.hashes, &c.spreads, &c.postingEnds, &c.postings, &c.citations,
+		&c.years, &c.numbers, &c.published, &c.cwes, &c.products, &c.textEnds, &c.texts, &c.hashes, &c.spreads, &c.postingEnds, &c.postings, &c.citations,
 	}
 }
 
 // A CVE is what matching needs of a vulnerability.
 type CVE struct {
-	ID, Description  string
-	Published        time.Time
-	CWEs, References []string
+	ID, Description, Product string
+	Published                time.Time
+	CWEs, References         []string
 }
 
 // A Builder gathers CVEs for an index. The zero value is ready to use.
@@ -53,6 +55,7 @@ type Builder struct {
 
 type builtCVE struct {
 	year, number, published, cwes uint32
+	product                       []uint32
 	terms                         []uint32
 	cited                         []citation
 }
@@ -63,7 +66,7 @@ func (b *Builder) Add(v CVE) {
 	if !ok {
 		return
 	}
-	cve := builtCVE{year: uint32(year), number: uint32(number), published: dayOf(v.Published), terms: slices.Clone(hashTerms(v.Description))}
+	cve := builtCVE{year: uint32(year), number: uint32(number), published: dayOf(v.Published), terms: slices.Clone(hashTerms(v.Description + "\n" + v.Product)), product: slices.Clone(hashes(words.Stems(v.Product)))}
 	for _, id := range v.CWEs {
 		if n := cweNumber(id); n > 0 && cve.cwes>>16 == 0 { // two fit
 			cve.cwes = cve.cwes<<16 | uint32(uint16(n))
@@ -104,7 +107,10 @@ func (c *CVEs) citing(url string) (cves []uint32) {
 }
 
 func hashTerms(text string) []uint32 {
-	terms := append(words.Terms(text), words.Compounds(text)...)
+	return hashes(append(words.Terms(text), words.Compounds(text)...))
+}
+
+func hashes(terms []string) []uint32 {
 	hashes := make([]uint32, len(terms))
 	for i, term := range terms {
 		hashes[i] = hash(term)
@@ -158,6 +164,11 @@ func (b *Builder) Build() *CVEs {
 				next[term]++
 			}
 		}
+		var product uint32
+		if len(cve.product) > 0 {
+			product = slices.MinFunc(cve.product, func(x, y uint32) int { return cmp.Compare(c.spreads[terms[x]], c.spreads[terms[y]]) })
+		}
+		c.products = append(c.products, product)
 		c.years, c.numbers = append(c.years, cve.year), append(c.numbers, cve.number)
 		c.published, c.cwes = append(c.published, cve.published), append(c.cwes, cve.cwes)
 		c.textEnds = append(c.textEnds, uint32(len(c.texts)))

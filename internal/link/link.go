@@ -57,7 +57,7 @@ type day = uint32
 func dayOf(t time.Time) day { return day(max(t.Unix(), 0) / (24 * 60 * 60)) }
 
 func parseDay(date string) day {
-	t, _ := time.Parse(time.DateOnly, date)
+	t, _ := time.Parse(time.DateOnly, date[:min(len(date), len(time.DateOnly))])
 	return dayOf(t)
 }
 

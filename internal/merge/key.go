@@ -79,7 +79,7 @@ func Meaning(label string) []string {
 }
 
 // Vague reports whether a term of a Meaning would fit almost any attack.
-func Vague(term string) bool { return lexicon().vague[term] }
+func Vague(term string) bool { return len(term) == 1 || lexicon().vague[term] }
 
 // labelKey is the same for two labels that say the same.
 func labelKey(label string) string {

@@ -51,7 +51,7 @@ var Catalog = sync.OnceValue(func() map[string]Technique {
 		"_upload":       {cwe{434}, 17, elevation, "unrestricted file upload, arbitrary file upload, malicious file upload"},
 		"_webshell":     {nil, 650, elevation, "web shell, webshell"},
 		"_deserial":     {cwe{502}, 586, elevation, "deserialization, deserialisation, object injection, unserialize"},
-		"_prototype":    {cwe{1321}, 0, tampering, "prototype pollution"},
+		"_prototype":    {cwe{1321}, 77, tampering, "prototype pollution"},
 		"_redirect":     {cwe{601}, 0, spoofing, "open redirect, unvalidated redirect"},
 		"_clickjacking": {cwe{1021}, 103, tampering, "clickjacking, click jacking, ui redress"},
 		"_tabnabbing":   {cwe{1022}, 0, spoofing, "tabnabbing, tab nabbing"},
@@ -80,7 +80,7 @@ var Catalog = sync.OnceValue(func() map[string]Technique {
 		"_sniffing":     {cwe{319, 614}, 157, disclosure, "sniffing, eavesdropping"},
 		"_replay":       {cwe{294}, 60, spoofing, "replay attack, replay"},
 		"_downgrade":    {cwe{757}, 620, disclosure, "downgrade attack, ssl stripping, sslstrip"},
-		"_timing":       {cwe{208}, 462, disclosure, "timing attack, timing side channel"},
+		"_timing":       {cwe{208}, 189, disclosure, "timing attack, timing side channel"},
 		"_channel":      {cwe{203, 1300}, 189, disclosure, "side channel, power analysis"},
 		"_padding":      {cwe{649}, 463, disclosure, "padding oracle"},
 		"_extension":    {nil, 461, tampering, "length extension"},
@@ -105,7 +105,8 @@ var Catalog = sync.OnceValue(func() map[string]Technique {
 		"_log":          {cwe{117}, 93, repudiation, "log injection, log forging, log tampering"},
 		"_dos":          {nil, 0, denial, "dos, denial of service"},
 		"_rce":          {nil, 0, elevation, "rce, remote code execution, code execution, execute code, execute arbitrary code, run arbitrary code"},
-		"_escalation":   {cwe{269}, 233, elevation, "privilege escalation, escalate privileges, elevate privileges, elevation of privilege, gain privileges, privesc"},
+		"_abuse":        {cwe{269}, 122, elevation, "privilege abuse, abuse privileges"},
+		"_escalation":   {nil, 233, elevation, "privilege escalation, escalate privileges, elevate privileges, elevation of privilege, gain privileges, privesc"},
 	}
 })
 
