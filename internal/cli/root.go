@@ -12,6 +12,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(extractCommand(), evalCommand())
 	root.AddCommand(mineCommand())
 	root.AddCommand(importCommand())
+	root.AddCommand(searchCommand(), showCommand(), exportCommand(), reviewCommand(), statsCommand())
 	root.AddCommand(rankCommand())
 	root.AddCommand(backtestCommand())
 	return root

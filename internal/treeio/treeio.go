@@ -110,7 +110,7 @@ func (f Format) NewWriter(w io.Writer, options Options) *Writer {
 func (w *Writer) Write(trees ...tree.Tree) error {
 	for _, t := range trees {
 		if w.noQuotes {
-			t = withoutQuotes(&t)
+			t = WithoutQuotes(&t)
 		}
 		if err := w.encoder.tree(&t); err != nil {
 			return err
@@ -136,7 +136,8 @@ func (f Format) Write(w io.Writer, options Options, trees ...tree.Tree) error {
 	return writer.Close()
 }
 
-func withoutQuotes(t *tree.Tree) tree.Tree {
+// WithoutQuotes returns a copy of a tree that leaves out the threads' sentences.
+func WithoutQuotes(t *tree.Tree) tree.Tree {
 	clone := t.Clone()
 	for node := range clone.Walk() {
 		for i := range node.Evidence {
