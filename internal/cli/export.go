@@ -26,17 +26,15 @@ left them, for 'synat train'.`,
   synat export --cwe 79 --format adtool --folder trees
   synat export --format labels -o reviewed.jsonl`,
 	}
-	query, name := queryFlags(cmd), treeFormatFlag(cmd, append(treeio.Names(), labelsFormat))
+	query, formatFor := queryFlags(cmd), treeFormatFlag(cmd, labelsFormat)
 	out, options := outputFlag(cmd), treeOptionFlags(cmd)
 	cmd.Flags().StringVar(&query.Words, "search", "", "only trees that have these `words`")
 	cmd.Flags().IntVar(&query.Limit, "limit", 0, "write at most `n` trees; 0 is all")
 	folder := cmd.Flags().String("folder", "", "write each tree to a file in this `folder`, named by its id")
 	cmd.MarkFlagsMutuallyExclusive("folder", "output")
 	var format string
-	cmd.PreRunE = func(cmd *cobra.Command, args []string) (err error) {
-		if format, err = name(out); err != nil {
-			return err
-		}
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		format = formatFor(out)
 		if query.IDs = args; len(args) > 0 && query.Words != "" {
 			return usageErrorf("give either ids or --search")
 		}
@@ -50,11 +48,11 @@ left them, for 'synat train'.`,
 		var err error
 		switch e.format, _ = treeio.Lookup(format); {
 		case format == labelsFormat:
-			err = out.write(cmd, base.Files(), e.labels)
+			err = out.write(cmd, []string{base.Path()}, e.labels)
 		case *folder != "":
 			err = e.files(*folder)
 		default:
-			err = out.write(cmd, base.Files(), e.trees)
+			err = out.write(cmd, []string{base.Path()}, e.trees)
 		}
 		switch {
 		case err != nil || e.count > 0:
@@ -100,6 +98,6 @@ func (e *export) files(folder string) error {
 	return e.base.Each(e.cmd.Context(), e.query, func(entry *kb.Entry) error {
 		e.count++
 		out := output{filepath.Join(folder, entry.ID+e.format.Extension)}
-		return out.write(e.cmd, e.base.Files(), func(w io.Writer) error { return e.format.Write(w, e.options(w), entry.Tree) })
+		return out.write(e.cmd, []string{e.base.Path()}, func(w io.Writer) error { return e.format.Write(w, e.options(w), entry.Tree) })
 	})
 }

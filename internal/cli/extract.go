@@ -38,14 +38,11 @@ not. A bad file or line is reported, the rest still run, and the exit status is 
   synat extract saved-page.html -o tree.svg
   synat extract threads.jsonl.gz --format json`,
 	}
-	var format string
-	choiceFlag(cmd, &format, "format", "format of the output; the name of an -o file can set it too", append(treeio.Names(), labelsFormat)...)
+	formatFor := treeFormatFlag(cmd, labelsFormat)
 	lone := cmd.Flags().Bool("lone", false, "also show events that are linked to no other")
 	out, options, choice, flags := outputFlag(cmd), treeOptionFlags(cmd), extractorFlags(cmd), addSourceFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if !cmd.Flags().Changed("format") {
-			format = formatOf(out.path)
-		}
+		format := formatFor(out)
 		if format == labelsFormat && cmd.Flags().Changed("no-quotes") {
 			return usageErrorf("--no-quotes does not go with labels, which hold the whole thread")
 		}
@@ -76,6 +73,19 @@ not. A bad file or line is reported, the rest still run, and the exit status is 
 		return cmp.Or(err, run.err())
 	}
 	return cmd
+}
+
+// treeFormatFlag adds the --format flag, with the tree formats and any others.
+// The result gives the format for an output.
+func treeFormatFlag(cmd *cobra.Command, others ...string) func(*output) string {
+	var format string
+	choiceFlag(cmd, &format, "format", "format of the output; the name of an -o file can set it too", append(treeio.Names(), others...)...)
+	return func(out *output) string {
+		if cmd.Flags().Changed("format") {
+			return format
+		}
+		return formatOf(out.path)
+	}
 }
 
 // formatOf returns the tree format that an output file's name asks for.

@@ -36,22 +36,18 @@ A CWE or CAPEC id shows that entry of the catalogue.`,
 		Example: "  synat show 3f9a1c07b2de\n  synat show 3f9a -o tree.svg\n  synat show CAPEC-66",
 		Args:    cobra.ExactArgs(1),
 	}
-	name, out, options := treeFormatFlag(cmd, treeio.Names()), outputFlag(cmd), treeOptionFlags(cmd)
+	formatFor, out, options := treeFormatFlag(cmd), outputFlag(cmd), treeOptionFlags(cmd)
 	for _, on := range []string{"evidence", "paths"} {
 		_ = cmd.Flags().Set(on, "true") // both flags exist
 		cmd.Flags().Lookup(on).DefValue = "true"
 	}
 	original := cmd.Flags().Bool("original", false, "show this one part as it was mined or imported, without merges or edits")
 	return withBase(cmd, func(cmd *cobra.Command, base *kb.Base, args []string) error {
-		format, err := name(out)
-		if err != nil {
-			return err
-		}
-		ctx, load := cmd.Context(), base.Tree
+		ctx, format, load := cmd.Context(), formatFor(out), base.Tree
 		if *original {
 			load = base.Original
 		}
-		return out.write(cmd, base.Files(), func(w io.Writer) error {
+		return out.write(cmd, []string{base.Path()}, func(w io.Writer) error {
 			for _, name := range []string{catalog.CWE, catalog.CAPEC} {
 				if id, err := catalog.ParseID(name, args[0]); err == nil && strings.HasPrefix(strings.ToUpper(args[0]), name) {
 					return showCatalogEntry(ctx, w, base, id, format)

@@ -30,7 +30,7 @@ the accepted trees beside those that you imported.`,
 			return err
 		}
 		sections := []report.Section{contents(&stats), noveltyTable(&stats, int(*top)), incrementTable(&stats)}
-		return writeReport(cmd.OutOrStdout(), format, &report.Report{Title: "Knowledge base", Sections: sections}, stats)
+		return writeAnalysis(cmd.OutOrStdout(), format, &report.Report{Title: "Knowledge base", Sections: sections}, stats)
 	})
 }
 

@@ -181,8 +181,8 @@ func goalLabel(head *member, label string, parts int) string {
 
 // An edit is a tree as a reviewer left it.
 type edit struct {
-	n, holder int64
-	body      tree.Tree
+	n    int64
+	body tree.Tree
 	// sources holds, by id, the thread of each member that it was made from.
 	sources map[string]source
 }
@@ -200,7 +200,7 @@ func sourceOf(m *member) source {
 func loadEdit(t *txn, n int64) (*edit, error) {
 	e := &edit{n: n}
 	var body, sources []byte
-	if _, err := t.get("SELECT holder, body, sources FROM edits WHERE n = ?", into{&e.holder, &body, &sources}, n); err != nil {
+	if _, err := t.get("SELECT body, sources FROM edits WHERE n = ?", into{&body, &sources}, n); err != nil {
 		return nil, err
 	}
 	return e, cmp.Or(json.Unmarshal(body, &e.body), json.Unmarshal(sources, &e.sources))

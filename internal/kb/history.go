@@ -48,6 +48,21 @@ func (s *step) lead(c *cluster) {
 	c.head().lead = s.ID
 }
 
+// keepEditsFound passes each edit to another of its members, where the one that
+// held it is rejected or gone.
+func (s *step) keepEditsFound(c *cluster) {
+	live, held := c.where(func(m *member) bool { return m.edit != 0 && m.status != Rejected }), map[int64]bool{}
+	for _, m := range live {
+		held[m.edit] = held[m.edit] || m.holds
+	}
+	for _, m := range live {
+		if !held[m.edit] {
+			s.touch(m)
+			m.holds, held[m.edit] = true, true
+		}
+	}
+}
+
 func (s *step) finish() (Review, error) {
 	if len(s.touched) == 0 {
 		s.ID, s.Detail = 0, ""
@@ -56,11 +71,11 @@ func (s *step) finish() (Review, error) {
 	var edited []*member
 	for _, m := range s.touched {
 		was := s.before[m]
-		_, err := s.exec("INSERT INTO reviewed VALUES (?, ?, ?, ?, ?, ?, ?)", s.ID, m.n, was.status, was.recheck, was.pin, was.lead, was.edit)
+		_, err := s.exec("INSERT INTO reviewed VALUES (?, ?, ?, ?, ?, ?, ?, ?)", s.ID, m.n, was.status, was.recheck, was.pin, was.lead, was.edit, was.holds)
 		if err = cmp.Or(err, s.saveState(m)); err != nil {
 			return Review{}, err
 		}
-		if m.edit != was.edit {
+		if m.edit != was.edit || m.holds != was.holds {
 			edited = append(edited, m)
 		}
 	}
@@ -171,8 +186,8 @@ func (s *step) restore(undone Review) error {
 	for _, m := range touched {
 		s.touch(m)
 		changed := m.recheck
-		if _, err := s.get("SELECT status, recheck, pin, lead, edit FROM reviewed WHERE review = ? AND tree = ?",
-			into{&m.status, &m.recheck, &m.pin, &m.lead, &m.edit}, undone.ID, m.n); err != nil {
+		if _, err := s.get("SELECT status, recheck, pin, lead, edit, holds FROM reviewed WHERE review = ? AND tree = ?",
+			into{&m.status, &m.recheck, &m.pin, &m.lead, &m.edit, &m.holds}, undone.ID, m.n); err != nil {
 			return err
 		}
 		// What mining has changed since still needs a look.

@@ -85,9 +85,6 @@ func connect(path, options string) (*sql.DB, error) {
 // Path returns the name of the base's file.
 func (b *Base) Path() string { return b.path }
 
-// Files lists the files that hold the base, which no output may replace.
-func (b *Base) Files() []string { return []string{b.path, b.path + "-wal", b.path + "-shm"} }
-
 // Close closes the base.
 func (b *Base) Close() error {
 	return errors.Join(b.read.Close(), b.write.Close())

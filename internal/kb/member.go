@@ -50,6 +50,8 @@ type state struct {
 	lead int64
 	// edit is the edited tree that stands in for this one, or 0.
 	edit int64
+	// holds is set if searches find the edit's words under this member.
+	holds bool
 }
 
 func (m *member) cluster() int64 { return cmp.Or(m.pin, m.key) }
@@ -66,10 +68,10 @@ const headFirst = ` ORDER BY status = 'rejected', lead DESC, status, thread != 0
 // members returns the members that a clause picks from trees t.
 func members(t *txn, clause string, args ...any) (found []*member, err error) {
 	var m member
-	err = t.each(`SELECT n, thread, key, id, origin, source, created, status, recheck, pin, lead, edit, readability, novelty FROM trees t `+clause,
+	err = t.each(`SELECT n, thread, key, id, origin, source, created, status, recheck, pin, lead, edit, holds, readability, novelty FROM trees t `+clause,
 		into{
 			&m.n, &m.thread, &m.key, &m.id, &m.origin, &m.source, &m.created,
-			&m.status, &m.recheck, &m.pin, &m.lead, &m.edit, &m.readability, &m.novelty,
+			&m.status, &m.recheck, &m.pin, &m.lead, &m.edit, &m.holds, &m.readability, &m.novelty,
 		}, func() error { found = append(found, new(m)); return nil }, args...)
 	return found, err
 }

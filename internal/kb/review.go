@@ -56,6 +56,7 @@ func (s *step) decide(c *cluster, parts []*member, status Status) error {
 		s.touch(m)
 		m.status, m.recheck = status, false
 	}
+	s.keepEditsFound(c)
 	return nil
 }
 
@@ -115,9 +116,9 @@ func (s *step) edit(c *cluster, change func(*tree.Tree) error) error {
 	s.lead(c)
 	for _, m := range parts {
 		s.touch(m)
-		m.pin, m.edit = m.cluster(), s.ID
+		m.pin, m.edit, m.holds = m.cluster(), s.ID, m == c.head()
 	}
-	_, err = s.exec("INSERT INTO edits VALUES (?, ?, ?, ?)", s.ID, c.head().n, encode(t), encode(sources))
+	_, err = s.exec("INSERT INTO edits VALUES (?, ?, ?)", s.ID, encode(t), encode(sources))
 	return err
 }
 
@@ -176,8 +177,9 @@ func (b *Base) Split(ctx context.Context, r Request) (Review, error) {
 		s.touch(m)
 		m.pin = fingerprint("split", s.ID)
 		if slices.ContainsFunc(rest.members, func(other *member) bool { return other.edit == m.edit }) {
-			m.edit = 0
+			m.edit, m.holds = 0, false
 		}
+		s.keepEditsFound(rest)
 		return nil
 	})
 }

@@ -88,7 +88,7 @@ func TestImportedTreesTakeInTheirDuplicates(t *testing.T) {
 	namesake := ownTree()
 	namesake.Goal.Label = "Open the safe"
 	f.importTrees(namesake)
-	want(t, f.goals(Query{Source: "imported", Words: "office"}), "Cookie theft; Open the safe")
+	want(t, f.goals(Query{Source: "imported", Words: "office cookie"})+"; "+f.goals(Query{Words: "office safe"}), "Cookie theft; Open the safe")
 }
 
 func TestNovelty(t *testing.T) {

@@ -72,7 +72,7 @@ func (w *writer) current(m *member) (*tree.Tree, error) {
 		w.edits[m.edit] = e
 	}
 	e := w.edits[m.edit]
-	if e.holder == m.n {
+	if m.holds {
 		return &e.body, nil
 	}
 	t := *m.body
@@ -93,16 +93,16 @@ func (w *writer) save(m *member) error {
 		}
 	}
 	w.terms[m.n] = indexed{termsOf(t), replaces || w.terms[m.n].replaces}
-	_, err = w.exec(`REPLACE INTO trees (n, id, thread, origin, key, cluster, status, recheck, pin, lead, edit, source, created, cwe, stride, readability)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		m.n, m.id, m.thread, m.origin, m.key, m.cluster(), m.status, m.recheck, m.pin, m.lead, m.edit,
+	_, err = w.exec(`REPLACE INTO trees (n, id, thread, origin, key, cluster, status, recheck, pin, lead, edit, holds, source, created, cwe, stride, readability)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		m.n, m.id, m.thread, m.origin, m.key, m.cluster(), m.status, m.recheck, m.pin, m.lead, m.edit, m.holds,
 		m.source, m.created, t.CWE, t.Stride, review.Readability(t))
 	return err
 }
 
 func (w *writer) saveState(m *member) error {
-	_, err := w.exec("UPDATE trees SET cluster = ?, status = ?, recheck = ?, pin = ?, lead = ?, edit = ? WHERE n = ?",
-		m.cluster(), m.status, m.recheck, m.pin, m.lead, m.edit, m.n)
+	_, err := w.exec("UPDATE trees SET cluster = ?, status = ?, recheck = ?, pin = ?, lead = ?, edit = ?, holds = ? WHERE n = ?",
+		m.cluster(), m.status, m.recheck, m.pin, m.lead, m.edit, m.holds, m.n)
 	return err
 }
 

@@ -36,6 +36,7 @@ CREATE TABLE trees (
     pin         INTEGER NOT NULL,
     lead        INTEGER NOT NULL,
     edit        INTEGER NOT NULL,
+    holds       INTEGER NOT NULL,
     -- What searches ask for.
     source      TEXT NOT NULL,
     created     TEXT NOT NULL,
@@ -76,7 +77,6 @@ CREATE INDEX links_by_id ON links (id, score);
 -- An edited tree stands in for the trees that it was made from.
 CREATE TABLE edits (
     n       INTEGER PRIMARY KEY, -- that of its review
-    holder  INTEGER NOT NULL,    -- the tree under which it is searched
     body    TEXT NOT NULL,
     sources TEXT NOT NULL        -- JSON: the thread of each tree that it was made from
 ) STRICT;
@@ -101,6 +101,7 @@ CREATE TABLE reviewed (
     pin     INTEGER NOT NULL,
     lead    INTEGER NOT NULL,
     edit    INTEGER NOT NULL,
+    holds   INTEGER NOT NULL,
     PRIMARY KEY (review, tree)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX reviewed_by_tree ON reviewed (tree);
