@@ -79,6 +79,15 @@ func loadCorpus(t *txn, s Selection, asOf time.Time) (*corpus.Corpus, error) {
 		}
 		c.Flaws = make([]corpus.Flaw, 0, size)
 	}
+	// A scan through the memory map would hold the whole file beside its copy.
+	var mapped int64
+	if _, err := t.get("PRAGMA mmap_size", into{&mapped}); err != nil {
+		return nil, err
+	}
+	if _, err := t.exec("PRAGMA mmap_size = 0"); err != nil {
+		return nil, err
+	}
+	defer t.tx.Exec("PRAGMA mmap_size = " + strconv.FormatInt(mapped, 10)) //nolint:errcheck // it would only slow later reads
 	var row vulnerabilityRow
 	scores, names := map[string][]vuln.CVSS{}, map[string]string{}
 	// Most names recur, and a piece of a column would keep all of it in memory.
@@ -90,8 +99,8 @@ func loadCorpus(t *txn, s Selection, asOf time.Time) (*corpus.Corpus, error) {
 		return names[name]
 	}
 	where, args := s.where(asOf)
-	err := t.each("SELECT id, published, modified, assigner, cwes, scores, products, description FROM vulnerabilities WHERE "+where,
-		into{&row.id, &row.published, &row.modified, &row.assigner, &row.cwes, &row.scores, &row.products, &row.description}, func() error {
+	err := t.each("SELECT id, published, modified, cwes, scores, products, description FROM vulnerabilities WHERE "+where,
+		into{&row.id, &row.published, &row.modified, &row.cwes, &row.scores, &row.products, &row.description}, func() error {
 			if _, ok := scores[row.scores]; !ok {
 				all := (&vulnerabilityRow{scores: row.scores}).record().Scores
 				scores[row.scores] = slices.CompactFunc(all, func(a, b vuln.CVSS) bool { return a.Major() == b.Major() })
@@ -101,7 +110,7 @@ func loadCorpus(t *txn, s Selection, asOf time.Time) (*corpus.Corpus, error) {
 			vendor, product, _ := strings.Cut(product, " ")
 			c.Flaws = append(c.Flaws, corpus.Flaw{
 				ID: row.id, Description: row.description, Published: publishedBy(&row), Scores: scores[row.scores],
-				CWE: share(cwe), Vendor: share(vendor), Product: share(product), Assigner: share(row.assigner),
+				CWE: share(cwe), Vendor: share(vendor), Product: share(product),
 			})
 			return nil
 		}, args...)

@@ -2,40 +2,45 @@ package kb
 
 import (
 	"context"
+	"runtime/debug"
 	"strings"
+	"sync"
 
 	"synat/internal/rank"
-	"synat/internal/rank/corpus"
 	"synat/internal/rank/forecast"
 )
 
-// forecastIsCurrent also returns the revision of the feeds.
-func forecastIsCurrent(t *txn) (current bool, revision int64, err error) {
-	_, err = t.get("SELECT f.revision = s.revision AND f.version = ?, s.revision FROM forecast_state f, feed_state s",
-		into{&current, &revision}, forecast.Version)
-	return current, revision, err
-}
+// refreshing keeps callers that all find the forecast stale from each training one.
+var refreshing sync.Mutex
 
 // RefreshForecast trains and stores today's forecast, which takes some seconds,
 // unless the feeds are unchanged since the last time. Others can read and write
 // the base while it trains.
 func (b *Base) RefreshForecast(ctx context.Context) error {
-	var c *corpus.Corpus
+	refreshing.Lock()
+	defer refreshing.Unlock()
 	var revision int64
+	var stale bool
 	err := b.view(ctx, func(t *txn) (err error) {
-		var current bool
-		if current, revision, err = forecastIsCurrent(t); err == nil && !current && revision > 0 {
-			c, err = (&RankQuery{Options: rank.Options{Method: rank.Forecast}}).load(t)
-		}
+		stale, err = t.get("SELECT s.revision FROM forecast_state f, feed_state s WHERE s.revision > 0 AND (f.revision != s.revision OR f.version != ?)",
+			into{&revision}, forecast.Version)
 		return err
 	})
-	if c == nil {
+	if !stale {
 		return err
 	}
-	ranking, err := rank.Rank(ctx, c, rank.Options{Method: rank.Forecast})
+	// The corpus is large and lives throughout, so the usual room for as much
+	// garbage again would double the memory of an import.
+	defer debug.SetGCPercent(debug.SetGCPercent(35))
+	q := RankQuery{Options: rank.Options{Method: rank.Forecast}}
+	c, ranking, err := b.compute(ctx, q)
 	if err != nil {
 		return err
 	}
+	for i := range c.Flaws {
+		c.Flaws[i].Description = "" // to make room for SQLite's cache
+	}
+	debug.FreeOSMemory()
 	return b.update(ctx, func(t *txn) error {
 		// Another process may have stored a forecast as new, or newer.
 		changed, err := t.exec("UPDATE forecast_state SET (revision, version, day, caveat) = (?1, ?2, ?3, ?4) WHERE revision < ?1 OR version != ?2",
@@ -46,7 +51,7 @@ func (b *Base) RefreshForecast(ctx context.Context) error {
 		if _, err := t.exec("DELETE FROM forecasts"); err != nil {
 			return err
 		}
-		for e := range ranking.Entries() {
+		for e := range ranking.All() {
 			if _, err := t.exec("INSERT INTO forecasts SELECT n, ?, ?, ? FROM vulnerabilities WHERE id = ?",
 				e.Rank, e.Score, strings.Join(e.Reasons, "\n"), e.ID); err != nil {
 				return err
@@ -112,11 +117,8 @@ func (b *Base) storedRank(ctx context.Context, q RankQuery) (*RankPage, error) {
 		if err != nil {
 			return err
 		}
-		page.Total, ranks = len(ranks), ranks[min(q.Offset, len(ranks)):]
-		if q.Limit > 0 {
-			ranks = ranks[:min(q.Limit, len(ranks))]
-		}
-		for _, n := range ranks {
+		page.Total = len(ranks)
+		for _, n := range rank.Window(ranks, q.Offset, q.Limit) {
 			if err := eachForecast(t, add, ordered+"rank = ?", n); err != nil {
 				return err
 			}

@@ -39,24 +39,19 @@ func (b *Base) Rank(ctx context.Context, q RankQuery) (*RankPage, error) {
 	if q.Method == rank.Forecast && q.AsOf.IsZero() && len(q.Evidence) == 0 {
 		return b.storedRank(ctx, q)
 	}
-	var c *corpus.Corpus
-	if err := b.view(ctx, func(t *txn) (err error) { c, err = q.load(t); return err }); err != nil {
-		return nil, err
-	}
-	ranking, err := rank.Rank(ctx, c, q.Options)
+	c, ranking, err := b.compute(ctx, q)
 	if err != nil {
 		return nil, err
 	}
-	page := &RankPage{Total: len(ranking.Flaws), Day: c.Day, Caveat: ranking.Caveat}
-	for e := range ranking.Entries() {
-		if e.Rank > q.Offset {
-			page.Entries = append(page.Entries, e)
-		}
-		if q.Limit > 0 && len(page.Entries) == q.Limit {
-			break
-		}
+	return &RankPage{ranking.Page(q.Offset, q.Limit), len(ranking.Flaws), c.Day, ranking.Caveat}, nil
+}
+
+func (b *Base) compute(ctx context.Context, q RankQuery) (c *corpus.Corpus, ranking *rank.Ranking, err error) {
+	if err := b.view(ctx, func(t *txn) error { c, err = q.load(t); return err }); err != nil {
+		return nil, nil, err
 	}
-	return page, nil
+	ranking, err = rank.Rank(ctx, c, q.Options)
+	return c, ranking, err
 }
 
 // load reads no more than the method needs, and sets Select if that is more than is ranked.

@@ -97,9 +97,9 @@ func Rank(ctx context.Context, c *corpus.Corpus, opt Options) (*Ranking, error) 
 	return r, err
 }
 
-// Entries yields the ranking from the top. Among equal scores the more severe
-// flaw leads, and then the newer.
-func (r *Ranking) Entries() iter.Seq[Entry] {
+// order lists the flaws from the top. Among equal scores the more severe leads,
+// and then the newer.
+func (r *Ranking) order() []int {
 	order := make([]int, len(r.Flaws))
 	for i := range order {
 		order[i] = i
@@ -111,18 +111,50 @@ func (r *Ranking) Entries() iter.Seq[Entry] {
 		a, b := r.Flaws[i], r.Flaws[j]
 		return cmp.Or(cmp.Compare(b.Severity(), a.Severity()), cmp.Compare(b.Published, a.Published), cmp.Compare(b.ID, a.ID))
 	})
+	return order
+}
+
+// Page returns the entries after the first offset, from the top. A limit of 0 is none.
+func (r *Ranking) Page(offset, limit int) []Entry {
+	order := Window(r.order(), offset, limit)
+	entries := make([]Entry, len(order))
+	for n, i := range order {
+		entries[n] = r.entry(i, offset+n+1)
+	}
+	return entries
+}
+
+// Window returns the items after the first offset. A limit of 0 is none.
+func Window[T any](items []T, offset, limit int) []T {
+	items = items[min(offset, len(items)):]
+	if limit > 0 {
+		return items[:min(limit, len(items))]
+	}
+	return items
+}
+
+// All yields every entry, in the order of Flaws.
+func (r *Ranking) All() iter.Seq[Entry] {
+	ranks := make([]int, len(r.Flaws))
+	for n, i := range r.order() {
+		ranks[i] = n + 1
+	}
 	return func(yield func(Entry) bool) {
-		for n, i := range order {
-			e := Entry{Rank: n + 1, ID: r.Flaws[i].ID, Score: r.Scores[i], Reasons: r.reasons(i), Description: r.Flaws[i].Description}
-			_, e.Listed = r.Flaws[i].Listed()
-			if math.IsNaN(e.Score) {
-				e.Score, e.Unscored = 0, true
-			}
-			if !yield(e) {
+		for i, rank := range ranks {
+			if !yield(r.entry(i, rank)) {
 				return
 			}
 		}
 	}
+}
+
+func (r *Ranking) entry(i, rank int) Entry {
+	e := Entry{Rank: rank, ID: r.Flaws[i].ID, Score: r.Scores[i], Reasons: r.reasons(i), Description: r.Flaws[i].Description}
+	_, e.Listed = r.Flaws[i].Listed()
+	if math.IsNaN(e.Score) {
+		e.Score, e.Unscored = 0, true
+	}
+	return e
 }
 
 // MarshalJSON writes the score of an unscored entry as null.

@@ -20,19 +20,27 @@ type Vocabulary struct {
 	// Skip, if set, rejects lower-case tokens beyond the usual stop words.
 	Skip func(token string) bool
 
-	tokens  map[string]int32 // as written; skipped for a word to leave out
-	stems   map[string]int32
-	words   []string
-	scratch Bag
+	tokens    map[string]int32 // each one's place in spellings
+	spellings []spelling
+	stems     map[string]int32
+	commonest []int32 // of each word's spellings
+	scratch   Bag
+}
+
+// A spelling is a token as it was written.
+type spelling struct {
+	text  string
+	word  int32 // or skipped
+	count int32
 }
 
 const skipped = -1
 
 // Len returns how many words there are.
-func (v *Vocabulary) Len() int { return len(v.words) }
+func (v *Vocabulary) Len() int { return len(v.commonest) }
 
-// Word returns the shortest spelling that was seen of a word.
-func (v *Vocabulary) Word(n int32) string { return v.words[n] }
+// Word returns the commonest spelling of a word, in lower case.
+func (v *Vocabulary) Word(n int32) string { return strings.ToLower(v.spellings[v.commonest[n]].text) }
 
 // Bag returns the words of a text.
 func (v *Vocabulary) Bag(text string) Bag {
@@ -41,21 +49,25 @@ func (v *Vocabulary) Bag(text string) Bag {
 	}
 	v.scratch = v.scratch[:0]
 	for token := range tokens(text) {
-		n, ok := v.tokens[token]
+		place, ok := v.tokens[token]
 		if !ok {
 			token = strings.Clone(token) // or the map would keep the whole text
-			n = v.number(strings.ToLower(token))
-			v.tokens[token] = n
+			place = int32(len(v.spellings))
+			v.tokens[token] = place
+			v.spellings = append(v.spellings, spelling{text: token, word: v.number(strings.ToLower(token), place)})
 		}
-		if n != skipped {
-			v.scratch = append(v.scratch, n)
+		if s := &v.spellings[place]; s.word != skipped {
+			v.scratch = append(v.scratch, s.word)
+			if s.count++; s.count > v.spellings[v.commonest[s.word]].count {
+				v.commonest[s.word] = place
+			}
 		}
 	}
 	slices.Sort(v.scratch)
 	return slices.Clone(slices.Compact(v.scratch))
 }
 
-func (v *Vocabulary) number(token string) int32 {
+func (v *Vocabulary) number(token string, place int32) int32 {
 	if len(token) == 1 || v.Skip != nil && v.Skip(token) {
 		return skipped
 	}
@@ -70,11 +82,9 @@ func (v *Vocabulary) number(token string) int32 {
 	}
 	n, ok := v.stems[stem]
 	if !ok {
-		n = int32(len(v.words))
+		n = int32(len(v.commonest))
 		v.stems[stem] = n
-		v.words = append(v.words, token)
-	} else if len(token) < len(v.words[n]) {
-		v.words[n] = token
+		v.commonest = append(v.commonest, place)
 	}
 	return n
 }
@@ -128,7 +138,7 @@ func Frequencies(bags []Bag, n int) []int32 {
 func (v *Vocabulary) Counts(text string, b Bag) []float64 {
 	counts := make([]float64, len(b))
 	for token := range tokens(text) {
-		if i, ok := slices.BinarySearch(b, v.tokens[token]); ok {
+		if i, ok := slices.BinarySearch(b, v.spellings[v.tokens[token]].word); ok {
 			counts[i]++
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 func TestWords(t *testing.T) {
 	for text, want := range map[string]string{
-		"Allows attackers to read; an ATTACKER is allowed.": "allows attacker read",
+		"Allows attackers to read; an ATTACKER is allowed.": "allows attackers read",
 		"X.509 checks in t1_lib.c before 1.0.1g. Then none": "x.509 checks t1_lib.c 1.0.1g none",
 		"(1) über—größe\xff...":                             "über größe",
 		"":                                                  "",

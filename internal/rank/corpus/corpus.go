@@ -48,7 +48,7 @@ type Flaw struct {
 	// Scores holds the most trusted score of each CVSS version, the most trusted first.
 	Scores []vuln.CVSS
 	// The first of each, or "".
-	CWE, Vendor, Product, Assigner string
+	CWE, Vendor, Product string
 	// Evidence is in order of days.
 	Evidence []Evidence
 	// EPSS holds a probability for each of the corpus's EPSSDays, or 0 if unknown.

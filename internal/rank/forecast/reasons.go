@@ -115,7 +115,9 @@ func (v *severity) describe(scored, raises bool) string {
 
 func (f *facts) describeProduct(vendor, product string, raises bool) string {
 	maker, own, batch := f.groups[byVendor], f.groups[byProduct], f.groups[byBatch]
-	vendor, product = family(vendor), strings.TrimSpace(family(vendor)+" "+family(product))
+	if vendor, product = family(vendor), family(product); !strings.HasPrefix(vendor, product) {
+		product = strings.TrimSpace(vendor + " " + product)
+	}
 	switch {
 	case own.members == 0:
 		return "no known product"
