@@ -52,24 +52,36 @@ func (e *textEncoder) tree(t *tree.Tree) error {
 	if e.started {
 		e.out.WriteString("\n")
 	}
-	e.writeHeading(t)
+	// A merged tree's long list of credits goes below it, where it hides nothing.
+	const mostAbove = 4
+	above, below := creditsOf(t), []line(nil)
+	if len(above) > mostAbove {
+		above, below = nil, above
+	}
+	e.writeHeading(t, above)
 	e.started, e.shown = true, map[string]*tree.Node{}
 	e.node(t.Goal, tree.Place{Defence: t.Defence}, "", "")
 	if e.Paths {
 		e.paths(t)
+	}
+	if below != nil {
+		e.write("\n", "", run{text: "Credits", style: bold})
+	}
+	for _, credit := range below {
+		e.write("   - ", "     ", run{text: credit.text, style: faint})
 	}
 	return nil
 }
 
 func (*textEncoder) end() error { return nil }
 
-func (e *textEncoder) writeHeading(t *tree.Tree) {
+func (e *textEncoder) writeHeading(t *tree.Tree, credits []line) {
 	title := safe.Line(t.Title)
 	var lines []string
 	if e.IDs || t.Facts != (tree.Facts{}) {
 		lines, e.heading = append(lines, safe.Line("tree "+t.ID)), nil
 	}
-	for _, l := range slices.Concat(creditsOf(t), summaryOf(t)) {
+	for _, l := range slices.Concat(credits, summaryOf(t)) {
 		lines = append(lines, l.text)
 	}
 	identity := title
