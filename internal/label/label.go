@@ -76,21 +76,42 @@ type Pair struct {
 func (r *Record) Relations() []Pair {
 	pairs := append([]Pair(nil), r.Pairs...)
 	for _, gate := range r.AchievedBy {
-		for w, way := range gate.Ways {
-			for s, step := range way {
-				pairs = append(pairs, Pair{AchievedBy, gate.Event, step})
-				for _, partner := range way[:s] {
-					pairs = append(pairs, Pair{And, partner, step})
-				}
-				for _, other := range gate.Ways[:w] {
-					for _, rival := range other {
-						pairs = append(pairs, Pair{Or, rival, step})
-					}
+		pairs = append(pairs, gate.Relations()...)
+	}
+	return pairs
+}
+
+// Relations lists the link to each step, and the relation between each two.
+func (g Gate) Relations() (pairs []Pair) {
+	for w, way := range g.Ways {
+		for s, step := range way {
+			pairs = append(pairs, Pair{AchievedBy, g.Event, step})
+			for _, partner := range way[:s] {
+				pairs = append(pairs, Pair{And, partner, step})
+			}
+			for _, other := range g.Ways[:w] {
+				for _, rival := range other {
+					pairs = append(pairs, Pair{Or, rival, step})
 				}
 			}
 		}
 	}
 	return pairs
+}
+
+// Spans lists every trigger, argument and mitigation.
+func (r *Record) Spans() (spans []thread.Span) {
+	for _, event := range r.Events {
+		for _, span := range []*thread.Span{&event.Trigger, event.Target, event.Instrument} {
+			if span != nil {
+				spans = append(spans, *span)
+			}
+		}
+	}
+	for _, mitigation := range r.Mitigations {
+		spans = append(spans, mitigation.Span)
+	}
+	return spans
 }
 
 // A Stride is the STRIDE class of an attack's goal.

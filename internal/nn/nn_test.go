@@ -32,7 +32,7 @@ func newNetwork(precision Precision) (*network, *Optimiser) {
 }
 
 func (n *network) encode(t *Tape) *Matrix {
-	long := make([]int32, 53)
+	long := make([]int32, 54)
 	for i := range long {
 		long[i] = int32(i * 7 % 30)
 	}
@@ -41,7 +41,7 @@ func (n *network) encode(t *Tape) *Matrix {
 
 func (n *network) loss(t *Tape) float64 {
 	t.SetDropout(0.1, rand.New(rand.NewPCG(2, 2)))
-	words := t.GELU(t.Linear(n.hidden, n.encode(t)))
+	words := t.Slice(t.GELU(t.Linear(n.hidden, n.encode(t))), Range{1, 58})
 	pooled := t.Mul(t.Mean(words, []Range{{0, 4}, {5, 30}}), t.Rows(words, 2, 56))
 	pointers := t.Dots(t.Reshape(t.Linear(n.query, pooled), 32), words, 2)
 	pointers = t.Add(pointers, t.Pick(t.Param(n.table), 4, 57, func(row, col int) int { return (row+col)%17 - 1 }))

@@ -151,3 +151,13 @@ func (t *Tape) Pick(x *Matrix, rows, cols int, index func(row, col int) int) *Ma
 	})
 	return out
 }
+
+// Slice returns some consecutive rows of x, without copying them.
+func (t *Tape) Slice(x *Matrix, rows Range) *Matrix {
+	out := &Matrix{View: kernel.Dense(x.Data[rows.Start*x.Cols:], rows.End-rows.Start, x.Cols)}
+	t.record(out, func(grad kernel.View) {
+		total := t.Grad(x).Data[rows.Start*x.Cols:][:len(grad.Data)]
+		kernel.Add(total, total, grad.Data)
+	})
+	return out
+}

@@ -28,11 +28,12 @@ func ReadTensors(file []byte) (Tensors, error) {
 // Bytes returns the tensors as a safetensors file.
 func (ts Tensors) Bytes() ([]byte, error) { return safetensors.Serialize(ts, nil) }
 
-// recast views a slice's memory as another type. Safetensors is little-endian,
+// recast views a slice's memory as another type, which spares a copy at start-up.
+// Safetensors is little-endian,
 // like every processor that the product is built for.
 func recast[To, From any](from []From) []To {
 	size := len(from) * int(unsafe.Sizeof(*new(From))) / int(unsafe.Sizeof(*new(To)))
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(from))), size) //nolint:gosec // spares copying the weights at start-up
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(from))), size)
 }
 
 func (ts Tensors) put(name string, kind safetensors.DType, rows int, data []byte) {

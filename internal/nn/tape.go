@@ -17,6 +17,11 @@ type Matrix struct {
 	grad []float32
 }
 
+// Clone returns a copy of the numbers that outlasts the tape.
+func (m *Matrix) Clone() *Matrix {
+	return &Matrix{View: kernel.Dense(slices.Clone(m.Data), m.Rows, m.Cols)}
+}
+
 // A Tape holds one goroutine's matrices. While training it also notes each
 // operation, so that Backward can retrace them. The zero Tape only predicts.
 type Tape struct {

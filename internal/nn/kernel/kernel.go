@@ -35,7 +35,7 @@ var (
 	tiles [BFloat16 + 1][]tile
 )
 
-func init() { Use(Levels()[0]) }
+func init() { Use(Levels()[0]) } //nolint:gochecknoinits // takes microseconds
 
 // Levels lists what this processor can run, fastest first.
 func Levels() []Level {
