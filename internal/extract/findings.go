@@ -1,0 +1,122 @@
+package extract
+
+import (
+	"math"
+	"slices"
+
+	"synat/internal/label"
+	"synat/internal/nn"
+	"synat/internal/thread"
+	"synat/internal/transition"
+)
+
+// findings gathers one thread's record, window by window.
+type findings struct {
+	*Model
+	record label.Record
+	// The classes' probabilities are summed over windows, weighted by their events.
+	strides, cwes []float64
+	weight        float64
+}
+
+func (m *Model) newFindings(t thread.Thread) *findings {
+	return &findings{
+		Model: m, strides: make([]float64, len(label.Strides)), cwes: make([]float64, len(m.CWEs)),
+		record: label.Record{Thread: t, Events: []label.Event{}, AchievedBy: []label.Gate{}, Mitigations: []label.Mitigation{}},
+	}
+}
+
+func (f *findings) add(r *reading) {
+	found := r.candidates(&f.record.Thread, &f.Settings)
+	if found == nil {
+		return
+	}
+	hasTree, leastLink := chances(r.class, 0, treeLogits)[1], f.Settings.Link
+	if hasTree < f.Settings.Tree/2 {
+		leastLink = math.Inf(1)
+	}
+	d := decode(found, &f.Settings, leastLink)
+	if hasTree > f.Settings.Tree && d.bestLink > 0 && d.bestLink < leastLink {
+		d = decode(found, &f.Settings, 0.99*d.bestLink)
+	}
+	events, gates := len(f.record.Events), len(f.record.AchievedBy)
+	itemOf := appendState(&f.record, r.window, d.State, d.joint)
+	weight := 0.0
+	for i := events; i < len(f.record.Events); i++ {
+		score := d.eventScores[itemOf[f.record.Events[i].ID]]
+		f.record.Events[i].Belief, weight = f.Calibration.Event.belief(score), weight+score
+	}
+	for i := gates; i < len(f.record.AchievedBy); i++ {
+		f.believeGate(&f.record.AchievedBy[i], d, itemOf)
+	}
+	if weight > 0 {
+		f.addMitigations(d, f.record.Events[events:])
+		f.addClasses(r, weight)
+	}
+}
+
+// believeGate scores each link, and the gate by its least sure link and pair of steps.
+func (f *findings) believeGate(gate *label.Gate, d *decoder, itemOf map[int]int) {
+	gate.Links = map[int]label.Belief{}
+	weakest, grouping := 1.0, 1.0
+	for _, pair := range gate.Relations() {
+		a, b := itemOf[pair.A], itemOf[pair.B]
+		switch pair.Kind {
+		case label.AchievedBy:
+			score := d.linkScores[transition.Edge{From: a, To: b, Link: transition.AchievedBy}]
+			gate.Links[pair.B], weakest = f.Calibration.Link.belief(score), min(weakest, score)
+		case label.And:
+			grouping = min(grouping, d.joint(a, b))
+		case label.Or:
+			grouping = min(grouping, 1-d.joint(a, b))
+		}
+	}
+	if len(gate.Links) > 1 {
+		gate.Belief = f.Calibration.Gate.belief(weakest * grouping)
+	}
+}
+
+func (f *findings) addMitigations(d *decoder, events []label.Event) {
+	proposals := slices.DeleteFunc(d.reading.tagged(mitigationTag), func(p proposal) bool { return p.chance < f.Settings.Mitigation })
+	if len(proposals) == 0 {
+		return
+	}
+	var triggers []nn.Range
+	for _, item := range d.Triggers {
+		triggers = append(triggers, d.item(item))
+	}
+	spans := rangesOf(proposals)
+	pointers := d.pointers(spans, d.spans(spans), triggers)
+	for i, p := range proposals {
+		logits := pointers.Row(i*pointerKinds + countered)
+		word := slices.Index(logits, slices.Max(logits))
+		event := events[slices.IndexFunc(triggers, func(trigger nn.Range) bool { return trigger.Start == word })]
+		f.record.Mitigations = append(f.record.Mitigations, label.Mitigation{
+			Span: d.span(&f.record.Thread, p.Range), Counters: event.ID, Belief: f.Calibration.Mitigation.belief(p.chance),
+		})
+	}
+}
+
+func (f *findings) addClasses(r *reading, weight float64) {
+	add := func(sums []float64, cols nn.Range) {
+		for i, p := range chances(r.class, 0, cols)[:len(sums)] {
+			sums[i] += weight * p
+		}
+	}
+	add(f.strides, strideLogits)
+	add(f.cwes, cweLogits(f.CWEs))
+	f.weight += weight
+}
+
+func (f *findings) finish() label.Record {
+	if f.weight == 0 {
+		return f.record
+	}
+	best := slices.Max(f.strides)
+	f.record.Stride, f.record.StrideBelief = label.Strides[slices.Index(f.strides, best)], f.Calibration.Stride.belief(best/f.weight)
+	if len(f.cwes) > 0 {
+		best = slices.Max(f.cwes)
+		f.record.CWE, f.record.CWEBelief = f.CWEs[slices.Index(f.cwes, best)], f.Calibration.CWE.belief(best/f.weight)
+	}
+	return f.record
+}

@@ -1,0 +1,151 @@
+package extract
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"os"
+
+	"synat/internal/nn"
+	"synat/internal/scope"
+	"synat/internal/wordpiece"
+)
+
+// The files of a model folder. A Hugging Face encoder has files of the same names.
+const (
+	ConfigFile     = "config.json"
+	WeightsFile    = "model.safetensors"
+	VocabularyFile = "vocab.txt"
+)
+
+// format changes whenever the same weights would come to mean something else.
+const format = 1
+
+const scopeTensor = "scope"
+
+// Files are the contents of a model folder.
+type Files struct{ Config, Weights, Vocabulary []byte }
+
+// ReadFiles reads the three files of a model or of a pretrained encoder.
+func ReadFiles(folder fs.FS) (files Files, err error) {
+	var errs [3]error
+	files.Config, errs[0] = fs.ReadFile(folder, ConfigFile)
+	files.Weights, errs[1] = fs.ReadFile(folder, WeightsFile)
+	files.Vocabulary, errs[2] = fs.ReadFile(folder, VocabularyFile)
+	for _, err := range errs {
+		if err != nil {
+			return files, err
+		}
+	}
+	return files, nil
+}
+
+func (f Files) checksum() uint32 {
+	table := crc32.MakeTable(crc32.Castagnoli)
+	return crc32.Update(crc32.Checksum(f.Weights, table), table, f.Vocabulary)
+}
+
+type savedConfig struct {
+	Format int `json:"synat_model"`
+	// Checksum is the CRC-32C of the weights and then the vocabulary.
+	Checksum uint32 `json:"checksum"`
+	Config
+}
+
+// Load reads a model folder.
+func Load(dir string) (*Model, error) {
+	files, err := ReadFiles(os.DirFS(dir))
+	var m *Model
+	if err == nil {
+		m, err = Open(files)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("model %s: %w", dir, err)
+	}
+	return m, nil
+}
+
+// Open makes a model of files, whose memory it goes on using.
+func Open(files Files) (*Model, error) {
+	var saved savedConfig
+	if err := json.Unmarshal(files.Config, &saved); err != nil {
+		return nil, fmt.Errorf("%s: %w", ConfigFile, err)
+	}
+	switch {
+	case saved.Format == 0:
+		return nil, fmt.Errorf("%s was not written by 'synat train'", ConfigFile)
+	case saved.Format != format:
+		return nil, fmt.Errorf("%s has format %d, and this synat reads format %d", ConfigFile, saved.Format, format)
+	case saved.Checksum != files.checksum():
+		return nil, fmt.Errorf("%s or %s is damaged: the checksum in %s does not match", WeightsFile, VocabularyFile, ConfigFile)
+	}
+	m, tensors, err := assemble(saved.Config, files)
+	if err != nil {
+		return nil, err
+	}
+	m.version = fmt.Sprintf("model-%.6x", sha256.Sum256(files.Config))
+	m.Scorer, err = tensors.Floats(scopeTensor, scope.Size)
+	if err := errors.Join(err, m.net.params.Load(tensors)); err != nil {
+		return nil, fmt.Errorf("%s: %w", WeightsFile, err)
+	}
+	return m, nil
+}
+
+// New starts a model on a pretrained, uncased BERT encoder. It has to be
+// trained, and given a Scorer, before it can be used.
+func New(base string, files Files, cwes []string) (*Model, error) {
+	var pretrained struct {
+		nn.Shape
+		Type       string `json:"model_type"`
+		Activation string `json:"hidden_act"`
+	}
+	if err := json.Unmarshal(files.Config, &pretrained); err != nil {
+		return nil, fmt.Errorf("%s: %w", ConfigFile, err)
+	}
+	if pretrained.Type != "bert" || pretrained.Activation != "gelu" {
+		return nil, fmt.Errorf("%s: the encoder must be a BERT with GELU, not %q with %q", ConfigFile, pretrained.Type, pretrained.Activation)
+	}
+	m, tensors, err := assemble(Config{Encoder: pretrained.Shape, Base: base, CWEs: cwes, Settings: DefaultSettings}, files)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.net.encoder.Import(tensors); err != nil {
+		return nil, fmt.Errorf("%s: %w", WeightsFile, err)
+	}
+	return m, nil
+}
+
+func assemble(config Config, files Files) (*Model, nn.Tensors, error) {
+	if err := config.Encoder.Check(); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", ConfigFile, err)
+	}
+	m := &Model{Config: config, vocabularyFile: string(files.Vocabulary), net: newNetwork(config)}
+	var err error
+	if m.vocabulary, err = wordpiece.Parse(m.vocabularyFile); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", VocabularyFile, err)
+	}
+	if m.vocabulary.Size > config.Encoder.Vocabulary {
+		return nil, nil, fmt.Errorf("%s has %d tokens, and the encoder %d", VocabularyFile, m.vocabulary.Size, config.Encoder.Vocabulary)
+	}
+	tensors, err := nn.ReadTensors(files.Weights)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", WeightsFile, err)
+	}
+	return m, tensors, nil
+}
+
+// Files returns the model as Open reads it.
+func (m *Model) Files() (files Files, err error) {
+	tensors := m.net.params.Save()
+	tensors.SetFloats(scopeTensor, 1, m.Scorer)
+	if files.Weights, err = tensors.Bytes(); err != nil {
+		return files, err
+	}
+	files.Vocabulary = []byte(m.vocabularyFile)
+	files.Config, err = json.MarshalIndent(savedConfig{format, files.checksum(), m.Config}, "", "  ")
+	files.Config = append(files.Config, '\n')
+	return files, err
+}

@@ -1,0 +1,105 @@
+// Package extract is SynAT's extractor: it picks a thread's scope, encodes it,
+// and runs the transition system over it to find events and relations. The same
+// encoding yields mitigations, the STRIDE class and the CWE.
+package extract
+
+import (
+	"context"
+	"sync"
+
+	"synat/internal/label"
+	"synat/internal/nn"
+	"synat/internal/scope"
+	"synat/internal/thread"
+	"synat/internal/wordpiece"
+)
+
+// A Model is a trained extractor. It is safe for concurrent use, except while
+// it is being trained or its fields are being changed.
+type Model struct {
+	Config
+	// Scorer scores sentences for the default scope.
+	Scorer scope.Scorer
+
+	vocabularyFile string
+	vocabulary     *wordpiece.Vocabulary
+	net            *network
+	version        string
+}
+
+// Config is all of a model that is not weights.
+type Config struct {
+	Encoder nn.Shape `json:"encoder"`
+	// Base names the pretrained encoder that training started from.
+	Base string `json:"base"`
+	// CWEs are the classes that the model can tell apart.
+	CWEs        []string    `json:"cwes"`
+	Settings    Settings    `json:"settings"`
+	Calibration Calibration `json:"calibration"`
+}
+
+// Params returns the network's parameters and its encoder, for training.
+func (m *Model) Params() (*nn.Params, *nn.Encoder) { return &m.net.params, m.net.encoder }
+
+// Version identifies a loaded model's weights and settings.
+func (m *Model) Version() string { return m.version }
+
+var tapes = sync.Pool{New: func() any { return new(nn.Tape) }}
+
+func withTape(use func(t *nn.Tape)) {
+	t := tapes.Get().(*nn.Tape)
+	use(t)
+	t.Reset()
+	tapes.Put(t)
+}
+
+// Extract labels a thread.
+func (m *Model) Extract(ctx context.Context, t thread.Thread) (label.Record, error) {
+	return m.ExtractIn(ctx, m, t)
+}
+
+// ExtractIn labels a thread, reading only the sentences that the scoper picks.
+func (m *Model) ExtractIn(ctx context.Context, scoper Scoper, t thread.Thread) (label.Record, error) {
+	sentences, err := scoper.Scope(ctx, t)
+	if err != nil {
+		return label.Record{}, err
+	}
+	found := m.newFindings(t)
+	for _, w := range m.windows(wordsOf(sentences)) {
+		if err := ctx.Err(); err != nil {
+			return label.Record{}, err
+		}
+		withTape(func(t *nn.Tape) { found.add(m.net.read(t, w, t.Encode(m.net.encoder, w.tokens))) })
+	}
+	return found.finish(), nil
+}
+
+// Encode does the costly part of Extract, and returns the rest: a function that
+// labels the thread under the model's settings at the time. It serves tuning.
+func (m *Model) Encode(t thread.Thread) func() label.Record {
+	windows := m.windows(wordsOf(m.sentences(&t)))
+	encoded := make([]*nn.Matrix, len(windows))
+	for i, w := range windows {
+		withTape(func(t *nn.Tape) { encoded[i] = t.Encode(m.net.encoder, w.tokens).Clone() })
+	}
+	return func() label.Record {
+		found := m.newFindings(t)
+		for i, w := range windows {
+			withTape(func(t *nn.Tape) { found.add(m.net.read(t, w, encoded[i])) })
+		}
+		return found.finish()
+	}
+}
+
+// Embed returns the mean encoding of a text's first window. Texts that mean
+// much the same have a high cosine.
+func (m *Model) Embed(text string) []float32 {
+	vector := make([]float32, m.Encoder.Width)
+	if windows := m.windows(wordsOf((&thread.Thread{Question: text}).Sentences())); len(windows) > 0 {
+		withTape(func(t *nn.Tape) {
+			encoded := t.Encode(m.net.encoder, windows[0].tokens)
+			copy(vector, t.Mean(encoded, []nn.Range{{End: encoded.Rows}}).Data)
+		})
+	}
+	return vector
+}
