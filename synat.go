@@ -13,6 +13,8 @@ import (
 	"iter"
 	"os"
 
+	"synat/internal/embedded"
+	"synat/internal/extract"
 	"synat/internal/input"
 	"synat/internal/keywords"
 	"synat/internal/label"
@@ -56,8 +58,18 @@ var ErrNotEnglish = errors.New("not in English")
 // An Extractor finds the attack trees in threads. It is safe for concurrent use.
 type Extractor struct{ labeller label.Extractor }
 
-// New returns the extractor that the synat command uses by default.
-func New() (*Extractor, error) { return Keywords(), nil }
+// New returns an extractor on the embedded model, as the synat command uses.
+func New() (*Extractor, error) { return extractorOn(embedded.Model()) }
+
+// Load returns an extractor on a model folder that 'synat train' wrote.
+func Load(dir string) (*Extractor, error) { return extractorOn(extract.Load(dir)) }
+
+func extractorOn(model *extract.Model, err error) (*Extractor, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Extractor{model}, nil
+}
 
 // Keywords returns the baseline extractor, which matches words and patterns.
 func Keywords() *Extractor { return &Extractor{keywords.Extractor{}} }

@@ -1,10 +1,10 @@
 package cli
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
+	"synat/internal/embedded"
+	"synat/internal/extract"
 	"synat/internal/keywords"
 	"synat/internal/label"
 )
@@ -18,7 +18,7 @@ type extractorChoice struct {
 
 func extractorFlags(cmd *cobra.Command) *extractorChoice {
 	var choice extractorChoice
-	cmd.Flags().StringVar(&choice.name, "extractor", "keywords", "what finds the events: model, or the keywords baseline")
+	cmd.Flags().StringVar(&choice.name, "extractor", "model", "what finds the events: model, or the keywords baseline")
 	cmd.Flags().StringVar(&choice.folder, "model", "", "use the model in this `folder`, not the embedded one")
 	return &choice
 }
@@ -26,7 +26,7 @@ func extractorFlags(cmd *cobra.Command) *extractorChoice {
 func (c *extractorChoice) load() (label.Extractor, error) {
 	switch c.name {
 	case "model":
-		return nil, errors.New("this build has no model: use --extractor keywords")
+		return loadModel(c.folder)
 	case "keywords":
 		if c.folder != "" {
 			return nil, usageErrorf("--model does not go with --extractor keywords")
@@ -34,4 +34,12 @@ func (c *extractorChoice) load() (label.Extractor, error) {
 		return keywords.Extractor{}, nil
 	}
 	return nil, usageErrorf("unknown extractor %q: use model or keywords", c.name)
+}
+
+// loadModel returns the model in a folder, or the embedded one if none is named.
+func loadModel(folder string) (*extract.Model, error) {
+	if folder == "" {
+		return embedded.Model()
+	}
+	return extract.Load(folder)
 }

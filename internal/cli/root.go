@@ -15,5 +15,6 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(searchCommand(), showCommand(), exportCommand(), reviewCommand(), statsCommand())
 	root.AddCommand(rankCommand())
 	root.AddCommand(backtestCommand())
+	root.AddCommand(trainCommand())
 	return root
 }

@@ -1,0 +1,226 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"synat/internal/eval"
+	"synat/internal/extract"
+	"synat/internal/hub"
+	"synat/internal/label"
+	"synat/internal/train"
+)
+
+const fineTuningRate = 5e-5
+
+type trainFlags struct {
+	train.Options
+	output, base, model string
+	dev                 []string
+	weights             map[string]string
+	every               time.Duration
+}
+
+func trainCommand() *cobra.Command {
+	var f trainFlags
+	cmd := &cobra.Command{
+		Use:   "train LABELS... --output DIR",
+		Short: "Fine-tune the model on labelled threads, or train a new one",
+		Long: `Train fine-tunes the embedded model on labelled threads. With --base it trains a
+new model on a pretrained encoder instead. Use the result with --model DIR.
+
+A run that is stopped resumes when the same command is given again. The same
+threads, options and seed give the same model on the same kind of processor.`,
+		Example: `  synat train reviewed.jsonl --output mine
+  synat train train.jsonl.gz --dev dev.jsonl.gz --base sentence-transformers/all-MiniLM-L6-v2 --output new`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: f.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.output, "output", "o", "", "write the model and its checkpoints to `DIR`")
+	flags.StringVar(&f.base, "base", "", "start from this uncased BERT encoder: a Hugging Face `NAME` or a folder")
+	flags.StringVar(&f.model, "model", "", "fine-tune the model in `DIR`, not the embedded one")
+	flags.StringArrayVar(&f.dev, "dev", nil, "tune thresholds and calibrate confidences on the held-out `LABELS`")
+	flags.StringToStringVar(&f.weights, "weight", nil, "read the threads of a file name or a source N times an epoch, as `NAME=N`")
+	flags.Float64Var(&f.Epochs, "epochs", 4, "about how often to read the threads")
+	flags.IntVar(&f.Tokens, "tokens", 0, "train on this many tokens, instead of --epochs")
+	flags.IntVar(&f.Batch, "batch", 1600, "tokens in a step")
+	flags.Float64Var(&f.Rates.Encoder, "rate", 3e-4, fmt.Sprintf("the encoder's learning rate; %g without --base", fineTuningRate))
+	flags.Float64Var(&f.Rates.LayerDecay, "layer-decay", 0.9, "scale the learning rate by this for each layer down")
+	flags.Float64Var(&f.Lambda, "lambda", 0.5, "weight of the structured hinge against the actions' cross-entropy")
+	flags.Float64Var(&f.Dropout, "dropout", 0.1, "share of the encoder's numbers to drop")
+	flags.Float64Var(&f.Dense, "dense", 0.6, "share of readings that skip most unlabelled sentences")
+	flags.Float64Var(&f.Bootstrap, "bootstrap", 0, "extra copies of each thread with a tree in an epoch, on average")
+	flags.Float64Var(&f.EDA, "eda", 0, "chance that an unlabelled word is deleted, swapped or followed by another")
+	flags.Uint64Var(&f.Seed, "seed", 1, "seed of all random choices")
+	flags.IntVar(&f.Jobs, "jobs", min(runtime.GOMAXPROCS(0), 8), "cores that share a step")
+	flags.DurationVar(&f.every, "checkpoint-every", 5*time.Minute, "time between checkpoints")
+	_ = cmd.MarkFlagRequired("output") // the flag exists
+	cmd.MarkFlagsMutuallyExclusive("base", "model")
+	cmd.MarkFlagsMutuallyExclusive("epochs", "tokens")
+	return cmd
+}
+
+func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
+	// A trained model needs only a nudge, and its heads learn faster than its encoder.
+	if !cmd.Flags().Changed("rate") && f.base == "" {
+		f.Rates.Encoder = fineTuningRate
+	}
+	f.Rates.Heads = 3 * f.Rates.Encoder
+	if err := f.Check(); err != nil {
+		return usageErrorf("%w", err)
+	}
+	b := &batch{cmd: cmd}
+	threads, err := f.readThreads(b, paths)
+	if err != nil {
+		return err
+	}
+	dev := b.records(f.dev...)
+	model, err := f.start(cmd, threads)
+	if err != nil {
+		return err
+	}
+	if err := f.fit(cmd, model, threads); err != nil {
+		return err
+	}
+	return cmp.Or(f.finish(cmd, model, dev), b.err())
+}
+
+func (f *trainFlags) readThreads(b *batch, paths []string) (threads []train.Thread, err error) {
+	weights := map[string]float64{}
+	for name, text := range f.weights {
+		if weights[name], err = strconv.ParseFloat(text, 64); err != nil || !(weights[name] >= 0.01 && weights[name] <= 100) {
+			return nil, usageErrorf("--weight %s=%s: give a number from 0.01 to 100", name, text)
+		}
+	}
+	unused := maps.Clone(weights)
+	for _, path := range paths {
+		for _, record := range b.records(path) {
+			t := train.Thread{Record: record, Weight: 1}
+			for _, name := range []string{filepath.Base(path), record.Source} {
+				t.Weight *= cmp.Or(weights[name], 1)
+				delete(unused, name)
+			}
+			threads = append(threads, t)
+		}
+	}
+	for name := range unused {
+		return nil, cmp.Or(b.err(), usageErrorf("--weight %s: no file and no thread's source has that name", name))
+	}
+	return threads, nil
+}
+
+// start returns the model that training begins with.
+func (f *trainFlags) start(cmd *cobra.Command, threads []train.Thread) (*extract.Model, error) {
+	if f.base == "" {
+		return loadModel(f.model)
+	}
+	dir, err := hub.Fetch(cmd.Context(), f.base, extract.ConfigFile, extract.VocabularyFile, extract.WeightsFile)
+	if err != nil {
+		return nil, err
+	}
+	files, err := extract.ReadFiles(os.DirFS(dir))
+	var model *extract.Model
+	if err == nil {
+		model, err = extract.New(f.base, files, train.CWEs(threads))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("encoder %s: %w", f.base, err)
+	}
+	return model, nil
+}
+
+func (f *trainFlags) fit(cmd *cobra.Command, model *extract.Model, threads []train.Thread) error {
+	log := cmd.ErrOrStderr()
+	var rebuilt eval.Scores
+	for i := range threads {
+		rebuilt.Add(&threads[i].Record, new(model.Rebuild(&threads[i].Record)))
+	}
+	fmt.Fprintf(log, "%d threads; the oracle rebuilds %.1f%% of their events, %.1f%% of targets, %.1f%% of instruments and %.1f%% of relations\n",
+		len(threads), rebuilt.Event.Recall(), rebuilt.Target.Recall(), rebuilt.Instrument.Recall(), rebuilt.Relation.Recall())
+	run, err := train.NewRun(model, threads, f.Options)
+	if err != nil {
+		return err
+	}
+	if resumed, err := run.Resume(f.output); err != nil {
+		return err
+	} else if resumed {
+		fmt.Fprintln(log, "resuming from the checkpoint")
+	}
+	meter, saved := trainMeter{log: log, total: run.Tokens, since: time.Now()}, time.Now()
+	err = run.Train(cmd.Context(), func(p train.Progress) error {
+		if meter.add(p); time.Since(saved) < f.every {
+			return nil
+		}
+		saved = time.Now()
+		return run.SaveCheckpoint(f.output)
+	})
+	if cmd.Context().Err() != nil {
+		return errors.Join(errors.New("interrupted: run the same command again to resume"), run.SaveCheckpoint(f.output))
+	}
+	if err != nil {
+		return err
+	}
+	// Tuning takes a while too, and may be interrupted.
+	return run.SaveCheckpoint(f.output)
+}
+
+// finish rounds the model as it will be saved, tunes that, and saves it.
+func (f *trainFlags) finish(cmd *cobra.Command, model *extract.Model, gold []label.Record) error {
+	files, err := model.Files()
+	if err == nil {
+		model, err = extract.Open(files)
+	}
+	if err != nil {
+		return err
+	}
+	if len(gold) > 0 {
+		dev := train.NewDev(model, gold)
+		printScores(cmd.ErrOrStderr(), "before tuning", dev.Scores())
+		if err := dev.Tune(cmd.Context()); err != nil {
+			return err
+		}
+		dev.Calibrate()
+		printScores(cmd.ErrOrStderr(), "after tuning", dev.Scores())
+	}
+	if err := train.Save(f.output, model); err != nil {
+		return err
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "saved the model; use it with --model %s\n", f.output)
+	return os.RemoveAll(filepath.Join(f.output, train.CheckpointFile))
+}
+
+func printScores(w io.Writer, when string, s eval.Scores) {
+	fmt.Fprintf(w, "F1 on --dev %s: event %.1f, target %.1f, instrument %.1f, relation %.1f, and %.1f, or %.1f, tree %.1f, mitigation %.1f; CWE %.1f%%, STRIDE %.1f%%\n",
+		when, s.Event.F1(), s.Target.F1(), s.Instrument.F1(), s.Relation.F1(), s.And.F1(), s.Or.F1(), s.Tree.F1(), s.Mitigation.F1(), s.CWE.Accuracy(), s.Stride.Accuracy())
+}
+
+// A trainMeter prints a line of progress for each twentieth of a run, and at least one a minute.
+type trainMeter struct {
+	log           io.Writer
+	total, tokens int
+	loss          float64
+	since         time.Time
+}
+
+func (m *trainMeter) add(p train.Progress) {
+	m.tokens, m.loss = m.tokens+p.Batch, m.loss+p.Loss
+	elapsed := time.Since(m.since)
+	if m.tokens < m.total/20 && elapsed < time.Minute && p.Tokens < m.total {
+		return
+	}
+	rate := float64(m.tokens) / elapsed.Seconds()
+	left := time.Duration(float64(max(m.total-p.Tokens, 0))/rate) * time.Second
+	fmt.Fprintf(m.log, "%3d%%  epoch %d  loss %.3f  %.0f tokens/s  %v left\n", min(100*p.Tokens/m.total, 100), p.Epoch, m.loss/float64(m.tokens), rate, left)
+	m.tokens, m.loss, m.since = 0, 0, time.Now()
+}

@@ -1,0 +1,77 @@
+package train
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"synat/internal/extract"
+	"synat/internal/nn"
+)
+
+// Save writes a model into a folder. The file with the checksum goes last.
+func Save(dir string, model *extract.Model) error {
+	files, err := model.Files()
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		write(dir, extract.WeightsFile, files.Weights), write(dir, extract.VocabularyFile, files.Vocabulary), write(dir, extract.ConfigFile, files.Config),
+	)
+}
+
+func write(dir, name string, data []byte) error {
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return err
+	}
+	return maybe.WriteFile(filepath.Join(dir, name), data, 0o644)
+}
+
+// CheckpointFile lies in the output folder while a run is unfinished.
+const CheckpointFile = "checkpoint"
+
+// fingerprint tells this run from any with other options, threads or start.
+func (r *Run) fingerprint() []byte {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode([]any{r.Options, r.model.Version(), r.model.Base, r.threads}) // plain data, into a hash
+	return hash.Sum(nil)
+}
+
+// SaveCheckpoint writes all that Resume needs to go on as if never stopped.
+func (r *Run) SaveCheckpoint(dir string) error {
+	state, err := r.optimiser.Checkpoint().Bytes()
+	if err != nil {
+		return err
+	}
+	return write(dir, CheckpointFile, append(state, r.fingerprint()...))
+}
+
+// Resume takes up the folder's checkpoint, and reports whether there was one.
+func (r *Run) Resume(dir string) (bool, error) {
+	path := filepath.Join(dir, CheckpointFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	state, ours := bytes.CutSuffix(data, r.fingerprint())
+	if !ours {
+		return false, fmt.Errorf("%s is from a run with other threads or options: repeat that command, or delete the file to start again", path)
+	}
+	tensors, err := nn.ReadTensors(state)
+	if err == nil {
+		err = r.optimiser.Restore(tensors)
+	}
+	if err != nil {
+		return false, fmt.Errorf("%s: %w", path, err)
+	}
+	return true, nil
+}
