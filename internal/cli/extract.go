@@ -32,6 +32,7 @@ func extractCommand() *cobra.Command {
 
 Standard input is the default. Files are known by their content, compressed or
 not. A bad file or line is reported, the rest still run, and the exit status is 1.
+Without --format, the name of an -o file sets the format.
 
 ` + sourcesHelp,
 		Example: `  synat extract examples/session-hijack.md
@@ -212,7 +213,7 @@ func (e *extraction) sumUp(w io.Writer) error {
 	} else if _, err := fmt.Fprintf(w, "No attack tree found in %d threads.\n", e.treeless); err != nil {
 		return err
 	}
-	if e.threads > 1 {
+	if e.threads > 1 && e.trees > 0 {
 		warn(e.cmd, "%s from %d of %d threads", counted(e.trees, "tree"), e.threads-e.treeless, e.threads)
 	}
 	return nil

@@ -13,11 +13,14 @@ import (
 	"synat/internal/thread"
 )
 
-// The labelling guide's bounds, in words.
+// The longest spans, in words.
 const (
 	maxArgument = 5
 	maxAdvice   = 10
 )
+
+// marks end a phrase.
+const marks = `,.;:?!()["`
 
 // Extractor is a [label.Extractor]. It needs no set-up, and gives no confidences.
 type Extractor struct{}
@@ -77,7 +80,7 @@ func newSentence(span thread.Span) sentence {
 		if start >= 0 {
 			add(start, i)
 		}
-		if start = -1; strings.ContainsRune(`,.;:?!()["`, r) {
+		if start = -1; strings.ContainsRune(marks, r) {
 			add(i, i+1)
 		}
 	}
@@ -93,7 +96,7 @@ func (s sentence) span(from, to int) *thread.Span {
 	return &thread.Span{Part: s.Part, Start: s.Start + start, End: s.Start + end, Text: s.Text[start:end]}
 }
 
-func isMark(word string) bool { return strings.Contains(`,.;:?!()["`, word) }
+func isMark(word string) bool { return strings.ContainsAny(word, marks) }
 
 // nounPhrase returns the words from an index to the next boundary.
 func (s sentence) nounPhrase(from int) *thread.Span {
@@ -197,7 +200,7 @@ func (f *finder) link(goal, step int, joint bool) {
 	} else if ways := f.AchievedBy[i].Ways; joint {
 		ways[len(ways)-1] = append(ways[len(ways)-1], step)
 	} else {
-		f.AchievedBy[i].Ways = append(ways, []int{step})
+		f.AchievedBy[i].Ways = append(f.AchievedBy[i].Ways, []int{step})
 	}
 }
 

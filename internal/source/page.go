@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
@@ -115,7 +116,9 @@ func (s site) discussion(page *html.Node, address *url.URL) thread.Thread {
 			continue
 		}
 		date := first(block.around, s.date)
-		t.Created = day(cmp.Or(attribute(date, "datetime"), attribute(date, "title")))
+		// A date is not worth failing for, since the user did not write the page.
+		stamp := cmp.Or(attribute(date, "datetime"), attribute(date, "title"))
+		t.Created, _ = day(stamp[:min(len(stamp), len(time.DateOnly))])
 		t.Question, t.Credit = prose(block.body), post.Credit
 	}
 	return t

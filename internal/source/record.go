@@ -12,6 +12,7 @@ import (
 
 	"synat/internal/input"
 	"synat/internal/label"
+	"synat/internal/sheet"
 	"synat/internal/thread"
 )
 
@@ -33,18 +34,22 @@ func jsonThreads(f *input.File) iter.Seq2[thread.Thread, error] {
 func Decode(data []byte) (thread.Thread, error) {
 	var in struct {
 		thread.Thread
-		ID       id      `json:"id"`
-		Question *string `json:"question"`
-		Format   string  `json:"format"`
+		ID     id     `json:"id"`
+		Format string `json:"format"`
 	}
-	if err := unmarshal(data, &in); err != nil {
+	err := unmarshal(data, &in)
+	if err != nil {
 		return thread.Thread{}, err
 	}
-	if in.Question == nil {
-		return thread.Thread{}, errors.New(`the thread has no "question"`)
-	}
 	t := in.Thread
-	t.ID, t.Question, t.Created = string(in.ID), *in.Question, day(t.Created)
+	t.ID = string(in.ID)
+	// An issue with only a title has a question that is null or empty.
+	if t.Question == "" && !bytes.Contains(data, []byte(`"question"`)) {
+		return t, errors.New(`the thread has no "question"`)
+	}
+	if t.Created, err = day(t.Created); err != nil {
+		return t, fmt.Errorf(`"created": %w`, err)
+	}
 	return t, Prepare(&t, in.Format)
 }
 
@@ -66,13 +71,16 @@ func Prepare(t *thread.Thread, format string) error {
 	return nil
 }
 
-// day drops the time of day from a timestamp.
-func day(stamp string) string {
-	date := stamp[:min(len(stamp), len(time.DateOnly))]
-	if _, err := time.Parse(time.DateOnly, date); err != nil {
-		return stamp
+// day returns a date or a timestamp as YYYY-MM-DD.
+func day(date string) (string, error) {
+	if date = strings.TrimSpace(date); date == "" {
+		return "", nil
 	}
-	return date
+	parsed, err := sheet.Dates{}.Parse(date)
+	if err != nil {
+		return "", err
+	}
+	return parsed.Format(time.DateOnly), nil
 }
 
 func checkPosts(t *thread.Thread) error {

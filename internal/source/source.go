@@ -23,7 +23,7 @@ const (
 	// maxEncoded bounds one thread as a JSON line or a page, with its scripts.
 	maxEncoded = 16 << 20
 	// maxPosts bounds the separately credited answers of one thread.
-	maxPosts = 5000
+	maxPosts = 2000
 )
 
 // ErrSkipped marks a file in a folder or archive that is not one of threads,

@@ -55,6 +55,11 @@ var files = []struct {
 		`a: line 5: post 1 of "answers" starts at byte 9, out of order or outside the answer`,
 	}},
 
+	{"a", `{"title": "a", "question": null, "created": "31 Jan 2024"}` + "\n" + `{"question": "b", "created": "01/02/2024"}`, []string{
+		"a||", `a: line 2: "created": "01/02/2024" could have its day or its month first: write it as YYYY-MM-DD`,
+	}},
+	{"a.md", "#\u00a0Keys.\nIt \x1b[1;31mfails\x1b[0m.", []string{"Keys.|It fails.|"}},
+
 	{"a", " \n", []string{"a: the file is empty"}},
 	{"a", "\x7fELF\x02\x00", []string{"a: a binary file, not text"}},
 	{"a", "fine\ncaf\xe9", []string{"a: line 2: binary data, or the text is not UTF-8: save the file in that encoding"}},

@@ -22,8 +22,8 @@ var (
 	address = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i:https?|ftp)://[^\s"]*[^\s<>").,;:!?']`)
 	})
-	// HackerOne writes an attachment as {F123}.
-	attachment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{F\d+\}`) })
+	// HackerOne writes an attachment as {F123}, and pasted output has colour codes.
+	litter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{F\d+\}|\x1b\[[\d;]*m`) })
 )
 
 // FromText tidies plain text: addresses become [LINK], very long words [CODE]
@@ -34,8 +34,8 @@ func FromText(text string) string {
 		if strings.Contains(line, "://") {
 			line = address().ReplaceAllLiteralString(line, linkMark)
 		}
-		if strings.Contains(line, "{F") {
-			line = attachment().ReplaceAllLiteralString(line, "")
+		if strings.ContainsAny(line, "{\x1b") {
+			line = litter().ReplaceAllLiteralString(line, "")
 		}
 		gap := "\n"
 		for word := range strings.FieldsFuncSeq(strings.ReplaceAll(line, "█", ""), isGap) {
