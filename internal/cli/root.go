@@ -16,5 +16,6 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(rankCommand())
 	root.AddCommand(backtestCommand())
 	root.AddCommand(trainCommand())
+	root.AddCommand(syncCommand())
 	return root
 }
