@@ -54,17 +54,16 @@ func ingesting(cmd *cobra.Command, run func(*kb.Base, []string, ingest.Options) 
 		if *format != "text" && *format != "json" {
 			return usageErrorf("unknown format %q: use text or json", *format)
 		}
-		say := func(line string) { fmt.Fprintln(cmd.ErrOrStderr(), safe.Line(line)) }
 		s, err := run(base, args, ingest.Options{
-			Read: func(name, content string) { say(name + ": " + content) },
-			Warn: func(err error) { say("synat: warning: " + err.Error()) },
-			Fail: func(err error) { say("synat: " + err.Error()) },
+			Read: func(name, content string) { fmt.Fprintln(cmd.ErrOrStderr(), safe.Line(name+": "+content)) },
+			Warn: func(err error) { warn(cmd, "warning: %v", err) },
+			Fail: func(err error) { warn(cmd, "%v", err) },
 		})
 		if err != nil {
 			return err
 		}
 		if n := len(s.Skipped); n > 0 {
-			say(fmt.Sprintf("synat: warning: files of no known format were skipped (%d), such as %s", n, strings.Join(s.Skipped[:min(n, 3)], ", ")))
+			warn(cmd, "warning: skipped %s of no known format, such as %s", counted(n, "file"), strings.Join(s.Skipped[:min(n, 3)], ", "))
 		}
 		if *format == "json" {
 			err = json.NewEncoder(cmd.OutOrStdout()).Encode(s)
@@ -73,7 +72,7 @@ func ingesting(cmd *cobra.Command, run func(*kb.Base, []string, ingest.Options) 
 		}
 		switch {
 		case s.Failures > 0:
-			return fmt.Errorf("files or entries that could not be stored: %d", s.Failures)
+			return fmt.Errorf("%s could not be stored", counted(s.Failures, "input"))
 		case s.Files+s.Unchanged == 0:
 			return errors.New("found nothing to import")
 		}
@@ -82,7 +81,7 @@ func ingesting(cmd *cobra.Command, run func(*kb.Base, []string, ingest.Options) 
 }
 
 func describeIngest(s ingest.Summary) string {
-	text := fmt.Sprintf("files read: %d", s.Files)
+	lines := []string{fmt.Sprintf("files read: %d", s.Files)}
 	for _, count := range []struct {
 		what string
 		n    int
@@ -98,8 +97,8 @@ func describeIngest(s ingest.Summary) string {
 		{"older than the stored copy, so not taken", s.Outdated},
 	} {
 		if count.n > 0 {
-			text += fmt.Sprintf("\n%s: %d", count.what, count.n)
+			lines = append(lines, fmt.Sprintf("%s: %d", count.what, count.n))
 		}
 	}
-	return text
+	return strings.Join(lines, "\n")
 }

@@ -17,5 +17,6 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(backtestCommand())
 	root.AddCommand(trainCommand())
 	root.AddCommand(syncCommand())
+	root.AddCommand(triageCommand())
 	return root
 }

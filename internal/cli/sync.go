@@ -43,7 +43,7 @@ This product uses data from the NVD but is not endorsed or certified by the NVD.
 	}
 	return ingesting(cmd, func(base *kb.Base, _ []string, o ingest.Options) (ingest.Summary, error) {
 		client := fetch.NewClient(fetch.Options{MaxWait: 5 * time.Minute, Waiting: func(reason string, wait time.Duration) {
-			fmt.Fprintf(cmd.ErrOrStderr(), "synat: %s; trying again in %v\n", reason, wait)
+			warn(cmd, "%s; trying again in %v", reason, wait)
 		}})
 		o.Replace = *replace
 		return ingest.Sync(cmd.Context(), base, client, feeds, o)

@@ -11,8 +11,10 @@ import (
 	"slices"
 	"time"
 
+	"synat/internal/catalog"
 	"synat/internal/input"
 	"synat/internal/kb"
+	"synat/internal/treeio"
 	"synat/internal/vuln"
 	"synat/internal/vuln/feed"
 )
@@ -95,7 +97,7 @@ func (r *run) stopped() bool {
 }
 
 func (r *run) read(s source, files iter.Seq2[*input.File, error]) {
-	failures, read, skipped, trees := r.Failures, r.Files, len(r.Skipped), r.Trees
+	failures, read, skipped := r.Failures, r.Files, len(r.Skipped)
 	alone := false
 	for f, err := range files {
 		if err != nil {
@@ -116,8 +118,7 @@ func (r *run) read(s source, files iter.Seq2[*input.File, error]) {
 		r.Skipped = r.Skipped[:skipped]
 		r.fail(fmt.Errorf("%s: %w", s.name, feed.ErrUnknown))
 	}
-	// Trees can be changed in the base, so their files are always read.
-	if r.Files > read && r.Failures == failures && r.Trees == trees && s.mark.Source != "" {
+	if r.Files > read && r.Failures == failures && s.mark.Source != "" {
 		r.pending.Marks = append(r.pending.Marks, s.mark)
 	}
 	if alone {
@@ -128,8 +129,11 @@ func (r *run) read(s source, files iter.Seq2[*input.File, error]) {
 // file reads one file. If the base might refuse it, it is left alone in the
 // pending update, so that it takes no other file with it.
 func (r *run) file(s *source, f *input.File) (alone bool, err error) {
-	if known, err := r.knowledge(s, f); known {
-		return false, err
+	switch {
+	case catalog.Detect(f.Head()):
+		return false, r.catalog(s, f)
+	case !r.download && treeio.Detect(f.Head()):
+		return false, r.trees(s, f)
 	}
 	result, err := feed.Read(f, feed.Options{Today: time.Now(), Kind: r.Kind})
 	if err != nil {

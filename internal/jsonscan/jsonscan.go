@@ -126,3 +126,15 @@ func explain(err error) error {
 	}
 	return err
 }
+
+// An Entry is an element of a list that may fail to decode without failing the rest.
+type Entry[T any] struct {
+	Value T
+	Err   error
+}
+
+// UnmarshalJSON keeps the error instead of returning it.
+func (e *Entry[T]) UnmarshalJSON(data []byte) error {
+	e.Err = Unmarshal(data, &e.Value)
+	return nil
+}

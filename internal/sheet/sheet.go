@@ -106,27 +106,37 @@ func (r Row) Get(column int) string {
 	return strings.TrimSpace(cell)
 }
 
-// Number reads a cell with a decimal point or a decimal comma.
-func (r Row) Number(column int) (float64, error) {
-	n, err := strconv.ParseFloat(strings.Replace(r.Get(column), ",", ".", 1), 64)
+// Number reads a number with a decimal point or comma, or a percentage.
+func Number(cell string) (float64, error) {
+	digits, percent := strings.CutSuffix(strings.TrimSpace(cell), "%")
+	n, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(digits), ",", ".", 1), 64)
 	if err != nil {
-		return 0, fmt.Errorf("%.40q is not a number", r.Get(column))
+		return 0, fmt.Errorf("%.40q is not a number", cell)
+	}
+	if percent {
+		n /= 100
 	}
 	return n, nil
 }
 
 // Rows yields the rows below the header, less empty ones and repeats of the
-// header. An error ends them.
+// header. An error ends them. One comes last if the file stops within a row.
 func (t *Table) Rows() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		var header []string
-		r := newReader(t.file, t.separator)
+		var last shape
+		ragged := false
+		watched := &watcher{Reader: t.file}
+		r := newReader(watched, t.separator)
 		for {
 			cells, err := r.Read()
-			if err != nil {
-				if !errors.Is(err, io.EOF) {
-					yield(Row{}, err)
+			if errors.Is(err, io.EOF) {
+				if err = last.cutOff(watched, ragged || len(t.Header) < wide); err == nil {
+					return
 				}
+			}
+			if err != nil {
+				yield(Row{}, err)
 				return
 			}
 			line, _ := r.FieldPos(0)
@@ -134,9 +144,49 @@ func (t *Table) Rows() iter.Seq2[Row, error] {
 				header = slices.Clone(cells)
 			}
 			filled := slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
-			if line > t.line && filled && !slices.Equal(cells, header) && !yield(Row{line, cells}, nil) {
+			if line <= t.line || !filled || slices.Equal(cells, header) {
+				continue
+			}
+			ragged, last = ragged || last.short, shape{line, len(cells) < len(t.Header), strings.Contains(cells[len(cells)-1], "\n")}
+			if !yield(Row{line, cells}, nil) {
 				return
 			}
 		}
 	}
+}
+
+// wide is the number of columns from which a table is taken for a program's
+// work. People who type one leave out the last cells of a row.
+const wide = 5
+
+// A shape is what a row shows of being whole.
+type shape struct {
+	line             int
+	short, multiline bool
+}
+
+func (s shape) cutOff(w *watcher, mayBeShort bool) error {
+	unended := w.last != '\n' && w.last != '\r'
+	switch {
+	case w.quotes%2 == 1 && (s.short || s.multiline || unended):
+		return fmt.Errorf("line %d: the file is cut off, or a quotation mark is never closed", s.line)
+	case s.short && unended && !mayBeShort:
+		return fmt.Errorf("line %d: the file is cut off within this row", s.line)
+	}
+	return nil
+}
+
+// A watcher notes what the lenient CSV reader passes over.
+type watcher struct {
+	io.Reader
+	quotes int
+	last   byte
+}
+
+func (w *watcher) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	if n > 0 {
+		w.quotes, w.last = w.quotes+bytes.Count(p[:n], []byte{'"'}), p[n-1]
+	}
+	return n, err
 }

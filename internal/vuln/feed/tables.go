@@ -182,7 +182,7 @@ func (r *reader) epss(t *sheet.Table) error {
 }
 
 func share(row sheet.Row, column int) (float32, error) {
-	n, err := row.Number(column)
+	n, err := sheet.Number(row.Get(column))
 	if err == nil && !(n >= 0 && n <= 1) {
 		err = fmt.Errorf("%v is not from 0 to 1", n)
 	}

@@ -1,0 +1,193 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"synat/internal/input"
+	"synat/internal/kb"
+	"synat/internal/triage"
+	"synat/internal/triage/report"
+	"synat/internal/triage/scan"
+)
+
+// A triaging is one run of the triage command.
+type triaging struct {
+	batch
+	triage.Options
+	out    *output
+	choice *extractorChoice
+
+	formatName     string
+	ignore, failOn []string
+	top            int
+	format         report.Format
+	thresholds     []triage.Threshold
+	unread         []string
+}
+
+func triageCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "triage REPORT...",
+		Short: "Turn scanner reports into an ordered list of fixes",
+		Long: `Turn scanner reports into one list with a row for each upgrade. Known exploited
+flaws come first, then the rest by the forecast. With nothing imported, the
+reports' own facts give the order.
+
+It reads Trivy, Grype, osv-scanner and govulncheck JSON, SARIF, CycloneDX, CSV
+with a CVE column (Nessus, OpenVAS, Qualys, a spreadsheet) and lists of ids. A
+report that is cut off or unknown gives exit status 1, never a clean result.
+
+An ignore file has one rule a line, and all but the id is optional:
+
+  CVE-2021-44228 package:log4j-core version:2.14.1 until:2027-03-31 # the reason`,
+		Example: `  trivy image --format json alpine:3.12 | synat triage -
+  synat triage grype.json nessus.csv -o fixes.html
+  synat triage reports/ --ignore ignore.txt --fail-on kev,critical`,
+	}
+	t := &triaging{batch: batch{cmd: cmd}, out: outputFlag(cmd), choice: extractorFlags(cmd)}
+	flags := cmd.Flags()
+	flags.StringVarP(&t.formatName, "format", "f", "", "`format` of the output: text, json, csv, markdown or html (default: by the -o file's name, else text)")
+	flags.StringArrayVar(&t.ignore, "ignore", nil, "set aside the findings that the rules in this `file` name")
+	flags.StringSliceVar(&t.failOn, "fail-on", nil, "exit with status 3 if a finding meets one of these `thresholds`: "+triage.Thresholds)
+	flags.StringVar((*string)(&t.Exposure), "exposure", "", "whether the assets are `public` or internal, for BOD 26-04 deadlines")
+	flags.IntVar(&t.top, "top", 0, "show only the first `n` fixes (0 is all)")
+	flags.IntVar(&t.Trees, "trees", 20, "give the first `n` fixes their attack trees")
+	cmd.PreRunE = func(*cobra.Command, []string) error { return t.check() }
+	onBase := withBase(cmd, func(_ *cobra.Command, base *kb.Base, args []string) error {
+		t.Knowledge = base
+		return t.run(args)
+	}).RunE
+	// Triage needs no knowledge base, and starts none.
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		path, err := basePath(flags.Lookup("db").Value.String())
+		if _, missing := os.Stat(path); err != nil || errors.Is(missing, fs.ErrNotExist) {
+			return t.run(args)
+		}
+		return onBase(cmd, args)
+	}
+	return cmd
+}
+
+func (t *triaging) check() error {
+	formats := report.Formats()
+	i := slices.IndexFunc(formats, func(f report.Format) bool {
+		return strings.EqualFold(f.Name, t.formatName) ||
+			t.formatName == "" && slices.Contains(f.Extensions, strings.ToLower(filepath.Ext(t.out.path)))
+	})
+	switch t.format = formats[max(i, 0)]; {
+	case i < 0 && t.formatName != "":
+		return usageErrorf("unknown format %q: use text, json, csv, markdown or html", t.formatName)
+	case t.Exposure != "" && t.Exposure != triage.Public && t.Exposure != triage.Internal:
+		return usageErrorf("unknown exposure %q: use public or internal", t.Exposure)
+	case t.top < 0 || t.Trees < 0:
+		return usageErrorf("--top and --trees can't be negative")
+	}
+	for _, text := range t.failOn {
+		threshold, err := triage.ParseThreshold(text)
+		if err != nil {
+			return usageErrorf("%w", err)
+		}
+		t.thresholds = append(t.thresholds, threshold)
+	}
+	return nil
+}
+
+func (t *triaging) run(args []string) error {
+	args, err := inputsOf(t.cmd, args)
+	if err != nil {
+		return err
+	}
+	if err := t.readRules(); err != nil {
+		return err
+	}
+	reports := t.readReports(input.Open(args, t.cmd.InOrStdin()))
+	if len(reports) == 0 {
+		return cmp.Or(t.err(), errors.New("found no report to read"))
+	}
+	if t.Today = time.Now(); t.Trees > 0 {
+		if t.Extractor, err = t.choice.load(); err != nil {
+			return err
+		}
+	}
+	plan, err := triage.Triage(t.cmd.Context(), reports, t.Options)
+	if err != nil {
+		return err
+	}
+	plan.Unread = t.unread
+	if err := t.out.write(t.cmd, slices.Concat(args, t.ignore), func(w io.Writer) error { return t.format.Write(w, plan, t.top) }); err != nil {
+		return err
+	}
+	if t.format.RowsOnly || t.out.path != "" {
+		for _, line := range append([]string{report.Summary(plan, t.top)}, plan.Notes...) {
+			warn(t.cmd, "%s", line)
+		}
+	}
+	return cmp.Or(t.err(), t.gate(plan))
+}
+
+func (t *triaging) readRules() error {
+	for f, err := range input.Open(t.ignore, t.cmd.InOrStdin()) {
+		if err != nil {
+			return err
+		}
+		rules, err := triage.ReadRules(f)
+		if err != nil {
+			return err
+		}
+		t.Rules = append(t.Rules, rules...)
+	}
+	return nil
+}
+
+// readReports fails even on an unknown file in a folder: it may be the report that mattered.
+func (t *triaging) readReports(files iter.Seq2[*input.File, error]) (reports []*scan.Report) {
+	fail := func(err error) {
+		t.failed(err)
+		t.unread = append(t.unread, err.Error())
+	}
+	for f, err := range files {
+		if t.cmd.Context().Err() != nil {
+			return nil
+		}
+		if err != nil {
+			fail(err)
+			continue
+		}
+		r, err := scan.Read(f)
+		if err != nil {
+			fail(fmt.Errorf("%s: %w", f.Name, err))
+			continue
+		}
+		for _, err := range r.Errors {
+			fail(fmt.Errorf("%s: %w", f.Name, err))
+		}
+		for _, warning := range r.Warnings {
+			warn(t.cmd, "%s: %v", f.Name, warning)
+		}
+		reports = append(reports, r)
+	}
+	return reports
+}
+
+func (t *triaging) gate(plan *triage.Plan) (unchecked error) {
+	for _, threshold := range t.thresholds {
+		n, err := plan.Met(threshold)
+		if n > 0 {
+			return statusError{fmt.Errorf("--fail-on %s is met by %s", threshold, counted(n, "finding")), statusThreshold}
+		}
+		unchecked = cmp.Or(unchecked, err)
+	}
+	return unchecked
+}

@@ -1,0 +1,192 @@
+package scan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"synat/internal/jsonscan"
+	"synat/internal/vuln"
+	"synat/internal/vuln/feed"
+)
+
+type osvReport struct {
+	Results []struct {
+		Source struct {
+			Path string `json:"path"`
+		} `json:"source"`
+		Packages []jsonscan.Entry[osvPackage] `json:"packages"`
+	} `json:"results"`
+}
+
+type osvPackage struct {
+	Package struct {
+		Name      string `json:"name"`
+		Version   string `json:"version"`
+		Ecosystem string `json:"ecosystem"`
+	} `json:"package"`
+	Records []jsonscan.Entry[feed.OSV] `json:"vulnerabilities"`
+	Groups  []struct {
+		IDs         []string `json:"ids"`
+		Aliases     []string `json:"aliases"`
+		MaxSeverity string   `json:"max_severity"`
+		Analysis    map[string]struct {
+			Called      *bool `json:"called"`
+			Unimportant bool  `json:"unimportant"`
+		} `json:"experimental_analysis"`
+	} `json:"groups"`
+}
+
+// osvScanner adds an entry for each record. Those of one group share their
+// aliases, and so become one finding.
+func (r *reader) osvScanner(report *osvReport) error {
+	for _, result := range report.Results {
+		for p := range sound(r, result.Packages) {
+			for record := range sound(r, p.Records) {
+				e := r.osvEntry(record, p.Package.Ecosystem, p.Package.Name, p.Package.Version)
+				e.Place = result.Source.Path
+				r.osvGroup(&e, p, record.ID)
+				r.add(e)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *reader) osvGroup(e *Entry, p *osvPackage, id string) {
+	for _, group := range p.Groups {
+		if !slices.Contains(group.IDs, id) {
+			continue
+		}
+		if len(vuln.FindCVEs(strings.Join(slices.Concat(e.Aliases, e.Upstream, []string{e.ID}), " "))) == 0 {
+			e.Aliases = slices.Concat(e.Aliases, group.IDs, group.Aliases)
+		}
+		if score, err := strconv.ParseFloat(group.MaxSeverity, 64); err == nil && len(e.Scores) == 0 {
+			r.score(e, vuln.CVSS{Score: score, Source: "osv-scanner"})
+		}
+		analysis := group.Analysis[id]
+		if analysis.Called != nil {
+			e.Reach = reach(*analysis.Called)
+		}
+		if analysis.Unimportant {
+			e.Rating = Rating{vuln.Negligible, p.Package.Ecosystem, true}
+		}
+	}
+}
+
+func reach(called bool) Reach {
+	if called {
+		return Called
+	}
+	return NotCalled
+}
+
+func (r *reader) osvEntry(record *feed.OSV, ecosystem, name, installed string) Entry {
+	v, warnings := record.Vulnerability()
+	r.Warnings = append(r.Warnings, warnings...)
+	v.References, v.Products = nil, nil
+	e := Entry{Vulnerability: v, Title: record.Summary, Package: newPackage(ecosystem, name, installed, "")}
+	// A branch that was fixed long ago is no way out.
+	e.Fixed = slices.DeleteFunc(record.Fixed(ecosystem, name), func(fixed string) bool {
+		return installed != "" && e.Package.Order().Compare(fixed, installed) <= 0
+	})
+	word, distribution := record.Rating()
+	database, _, _ := strings.Cut(strings.ToLower(v.ID), "-")
+	e.Rating = Rating{vuln.ParseSeverity(word), database, distribution}
+	if v.Rejected {
+		e.SetAside = "the advisory was withdrawn"
+	}
+	return e
+}
+
+// A govulncheckMessage has one field set, but for the single document that
+// early versions wrote.
+type govulncheckMessage struct {
+	Config *struct {
+		Level string `json:"scan_level"`
+	} `json:"config"`
+	Progress *struct {
+		Message string `json:"message"`
+	} `json:"progress"`
+	OSV     *feed.OSV           `json:"osv"`
+	Finding *govulncheckFinding `json:"finding"`
+
+	Vulns []struct {
+		OSV      feed.OSV
+		ModPath  string
+		CallSink int
+	}
+	Modules []struct{ Path, Version string }
+}
+
+type govulncheckFinding struct {
+	OSV   string `json:"osv"`
+	Fixed string `json:"fixed_version"`
+	Trace []struct {
+		Module   string `json:"module"`
+		Version  string `json:"version"`
+		Function string `json:"function"`
+	} `json:"trace"`
+}
+
+// govulncheck counts only findings: the stream also quotes every advisory for
+// the modules in use, whatever their versions.
+func (r *reader) govulncheck() error {
+	records := map[string]*feed.OSV{}
+	var findings []*govulncheckFinding
+	level, unfinished := "", false
+	err := documents(r, func(m *govulncheckMessage) error {
+		unfinished = m.Config != nil || m.Progress != nil && strings.HasPrefix(m.Progress.Message, "Fetching")
+		switch {
+		case m.Config != nil:
+			level = m.Config.Level
+		case m.OSV != nil:
+			records[m.OSV.ID] = m.OSV
+		case m.Finding != nil:
+			findings = append(findings, m.Finding)
+		}
+		r.govulncheckDocument(m)
+		return nil
+	})
+	if err != nil || unfinished {
+		return cmp.Or(err, jsonscan.ErrCutOff)
+	}
+	for _, f := range findings {
+		if len(f.Trace) == 0 {
+			r.reject(fmt.Errorf("the finding of %.40s names no module", f.OSV))
+			continue
+		}
+		record, frame := records[f.OSV], f.Trace[0]
+		if record == nil {
+			r.Errors = append(r.Errors, fmt.Errorf("the record of %.40s is missing, so the report may be cut off", f.OSV))
+			record = &feed.OSV{ID: f.OSV}
+			records[f.OSV] = record
+		}
+		e := r.osvEntry(record, "Go", frame.Module, frame.Version)
+		if f.Fixed != "" {
+			e.Fixed = append(e.Fixed, f.Fixed)
+		}
+		// Below the level of symbols, calls were not looked for.
+		if frame.Function != "" || level == "symbol" || level == "" {
+			e.Reach = reach(frame.Function != "")
+		}
+		r.add(e)
+	}
+	return nil
+}
+
+func (r *reader) govulncheckDocument(m *govulncheckMessage) {
+	for _, v := range m.Vulns {
+		installed := ""
+		for _, module := range m.Modules {
+			if module.Path == v.ModPath {
+				installed = module.Version
+			}
+		}
+		e := r.osvEntry(&v.OSV, "Go", v.ModPath, installed)
+		e.Reach = reach(v.CallSink != 0)
+		r.add(e)
+	}
+}

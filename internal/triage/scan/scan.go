@@ -1,0 +1,203 @@
+// Package scan reads the reports of vulnerability scanners. A report that is
+// cut off, or of no known format, is an error and never an empty report.
+package scan
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+
+	"synat/internal/input"
+	"synat/internal/jsonscan"
+	"synat/internal/vuln"
+)
+
+// ErrUnknown is the error for a file that is no report.
+var ErrUnknown = errors.New("not a report that synat knows: it reads Trivy, Grype, osv-scanner and govulncheck JSON, " +
+	"SARIF, CycloneDX, CSV with a CVE column, and lists of ids")
+
+// A Report is the content of one file.
+type Report struct {
+	Name, Format string
+	Entries      []Entry
+	// KnowsKEV is set if the scanner marks every entry that is in KEV.
+	KnowsKEV bool
+	// Errors are for entries that could not be read, and Warnings for parts of
+	// entries that were repaired or left out.
+	Errors, Warnings []error
+}
+
+// An Entry is one result as its scanner states it. It may name several CVEs.
+type Entry struct {
+	// Vulnerability is what the report says of the flaw. The ID may be that of
+	// one of the scanner's own checks.
+	vuln.Vulnerability
+	Title string
+	// Advisories cover this flaw and perhaps others, so they are no aliases.
+	Advisories []string
+
+	Package Package
+	Place   string   // the image, file or host
+	Fixed   []string // versions, one for each branch
+	Advice  string   // the scanner's words on what to do
+
+	Rating Rating
+	EPSS   *float64
+	// KEV, Ransomware and Exploit are set if the scanner says so.
+	KEV, Ransomware, Exploit bool
+	Reach                    Reach
+	// SetAside is the report's own reason why the entry needs no action.
+	SetAside string
+}
+
+// A Rating is one party's word for a flaw's severity.
+type Rating struct {
+	Severity vuln.Severity
+	Source   string
+	// Distribution is set if the party built the package.
+	Distribution bool
+}
+
+// Reach says whether the scanned program calls the flawed code. It may be empty.
+type Reach string
+
+// What call analysis can find.
+const (
+	Called    Reach = "called"
+	NotCalled Reach = "not called"
+)
+
+type reader struct {
+	Report
+	file *input.File
+}
+
+// Read reads a whole report, which it knows by its content.
+func Read(f *input.File) (*Report, error) {
+	r := &reader{Report{Name: f.Name}, f}
+	format, read := r.recognize()
+	if read == nil {
+		if _, err := f.Discard(input.HeadSize); err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		return nil, ErrUnknown
+	}
+	r.Format = format
+	if err := read(); err != nil {
+		return nil, err
+	}
+	return &r.Report, nil
+}
+
+func (r *reader) recognize() (format string, read func() error) {
+	head := bytes.TrimSpace(r.file.Head())
+	keys := jsonscan.Keys(head)
+	holds := func(text string) bool { return bytes.Contains(head, []byte(text)) }
+	switch {
+	case len(head) == 0, string(head) == "null", string(head) == "[]", string(head) == "{}":
+		return "", func() error { return errors.New("the report is empty, as a scan that failed would leave it") }
+	case keys["matches"], keys["ignoredMatches"], keys["descriptor"] && holds(`"grype"`):
+		return "Grype", func() error { return documents(r, r.grype) }
+	case keys["ArtifactName"], keys["ClusterName"], keys["SchemaVersion"] && (keys["Metadata"] || keys["Results"]),
+		keys["Target"] && keys["Vulnerabilities"], (keys["Results"] || keys["Resources"] || keys["Target"]) && holds(`"VulnerabilityID"`):
+		return "Trivy", func() error { return documents(r, r.trivy) }
+	case keys["runs"]:
+		return "SARIF", func() error { return documents(r, r.sarif) }
+	case keys["bomFormat"], keys["specVersion"], keys["$schema"] && holds("cyclonedx"), keys["components"] && holds(`"bom-ref"`):
+		return "CycloneDX", func() error { return documents(r, r.cycloneDX) }
+	case keys["config"] && holds(`"protocol_version"`), keys["Vulns"], keys["Calls"]:
+		return "govulncheck", r.govulncheck
+	case keys["results"] && (keys["experimental_config"] || holds(`"packages"`) || len(keys) == 1 && len(head) < 40):
+		return "osv-scanner", func() error { return documents(r, r.osvScanner) }
+	case head[0] == '<' && holds("cyclonedx.org/schema/bom"):
+		return "CycloneDX", r.cycloneDXML
+	case len(keys) > 0, head[0] == '<', head[0] == '{':
+		return "", nil
+	}
+	if table, ok := findTable(r.file); ok {
+		return "CSV", func() error { return r.table(table) }
+	}
+	if isList(string(head)) {
+		return "list of ids", r.list
+	}
+	return "", nil
+}
+
+// documents reads a file that is a JSON document, or a stream or array of them.
+func documents[T any](r *reader, add func(*T) error) error {
+	s := jsonscan.New(r.file)
+	return s.Values(func() error {
+		var document T
+		if err := s.Decode(&document); err != nil {
+			return err
+		}
+		return add(&document)
+	})
+}
+
+// sound yields the entries of a list that could be decoded, and reports the others.
+func sound[T any](r *reader, list []jsonscan.Entry[T]) iter.Seq[*T] {
+	return func(yield func(*T) bool) {
+		for i := range list {
+			if list[i].Err != nil {
+				r.reject(list[i].Err)
+			} else if !yield(&list[i].Value) {
+				return
+			}
+		}
+	}
+}
+
+func (r *reader) reject(err error) {
+	r.Errors = append(r.Errors, fmt.Errorf("entry %d: %w", len(r.Entries)+len(r.Errors)+1, err))
+}
+
+func (r *reader) add(e Entry) {
+	if e.ID = normalize(e.ID); e.ID == "" {
+		r.reject(errors.New("it has no id"))
+		return
+	}
+	aliases := make([]string, len(e.Aliases))
+	for i, id := range e.Aliases {
+		aliases[i] = normalize(id)
+	}
+	e.Aliases = slices.DeleteFunc(vuln.Distinct(aliases), func(id string) bool { return id == "" || id == e.ID })
+	vuln.SortScores(e.Scores)
+	r.Entries = append(r.Entries, e)
+}
+
+// normalize leaves the names of a scanner's own checks as they are.
+func normalize(id string) string {
+	if id = strings.TrimSpace(id); vuln.IsCVE(id) || leadingID(id) == id {
+		return vuln.NormalizeID(id)
+	}
+	return id
+}
+
+func (r *reader) score(e *Entry, stated vuln.CVSS) {
+	if err := e.AddScore(stated); err != nil {
+		r.Warnings = append(r.Warnings, fmt.Errorf("%.60s: %w", e.ID, err))
+	}
+}
+
+// chance returns an EPSS score, or nil for a number that can't be one.
+func chance(n float64) *float64 {
+	if n >= 0 && n <= 1 {
+		return &n
+	}
+	return nil
+}
+
+// versions splits a list such as "2.6.7.5, 2.8.11.1".
+func versions(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", |<>=", r) })
+}
+
+// at joins the parts of a place that are not empty.
+func at(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+}
