@@ -57,7 +57,7 @@ func (s *sourceFlags) newRun(inputs []string, note func(string)) (*forum.Run, er
 	run := &forum.Run{
 		Filter: s.filter, Site: s.site, Note: note,
 		StackExchange: forum.Service{URL: os.Getenv("STACKEXCHANGE_API_URL"), Token: strings.TrimSpace(os.Getenv("STACKEXCHANGE_KEY"))},
-		GitHub:        forum.Service{URL: os.Getenv("GITHUB_API_URL"), Token: strings.TrimSpace(cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN")))},
+		GitHub:        forum.Service{URL: os.Getenv("GITHUB_API_URL"), Token: strings.TrimSpace(os.Getenv("GITHUB_TOKEN"))},
 	}
 	if s.cmd.Flags().Changed("min-score") {
 		run.Filter.MinScore = &s.minScore

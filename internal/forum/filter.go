@@ -2,6 +2,7 @@ package forum
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -90,6 +91,9 @@ func (f *Filter) Queries() []Filter {
 // Name names a live query of an address. A cursor holds for that query alone:
 // under other rules, what lies before it has to be looked at again.
 func (f *Filter) Name(address string) string {
+	if u, err := url.Parse(address); err == nil {
+		address = u.Redacted() // The name is stored.
+	}
 	name := fmt.Sprintf("%s %q %s..%s", address, f.Tags, f.Since.Format(time.DateOnly), f.Until.Format(time.DateOnly))
 	if f.MinScore != nil {
 		name += fmt.Sprintf(" score>=%d", *f.MinScore)

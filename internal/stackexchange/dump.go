@@ -9,7 +9,7 @@ import (
 	"iter"
 	"path/filepath"
 	"slices"
-	"strconv"
+	"strings"
 
 	"synat/internal/forum"
 	"synat/internal/input"
@@ -51,6 +51,7 @@ type dump struct {
 	waiting forum.Spool[post]
 	// done marks the questions that need no more answers, 64 ids to a word.
 	done  map[int64]uint64
+	// names holds the users' names by their ids.
 	names forum.Spool[string]
 }
 
@@ -168,7 +169,7 @@ func (d *dump) item(posts []post) (forum.Item, bool) {
 		return forum.Item{}, false
 	}
 	for i := range posts {
-		if name, ok := d.names.Get(strconv.FormatInt(posts[i].Owner, 10), 0); ok {
+		if name, ok := d.names.Get("", posts[i].Owner); ok {
 			posts[i].Author = name
 		}
 	}
@@ -176,6 +177,9 @@ func (d *dump) item(posts []post) (forum.Item, bool) {
 }
 
 func (d *dump) readNames(ctx context.Context, posts *input.File) error {
+	if !strings.HasPrefix(filepath.Base(posts.Name), "Posts.xml") {
+		return nil // A renamed file may lie beside another site's users.
+	}
 	for f, err := range posts.Beside("Users.xml") {
 		if err != nil {
 			return err
@@ -183,8 +187,8 @@ func (d *dump) readNames(ctx context.Context, posts *input.File) error {
 		rows := table{file: f, root: "users"}
 		for ctx.Err() == nil && rows.next() {
 			// A damaged row costs a name, for which the user's number stands in.
-			if r := rows.row(); r.err == nil {
-				d.names.Put(r.text(colID), 0, r.text(colName))
+			if r := rows.row(); r.number(colID) > 0 && r.err == nil {
+				d.names.Put("", r.number(colID), r.text(colName))
 			}
 		}
 		if rows.err != nil {

@@ -58,7 +58,7 @@ type listing struct {
 // the API stops at page 25, and a question that is edited meanwhile moves to
 // the end and would push another back to a page already read.
 func (l *listing) list(ctx context.Context, filter *forum.Filter) error {
-	name := filter.Name(l.client.base + " " + string(l.site))
+	name := filter.Name(l.client.base + "/questions?site=" + string(l.site))
 	from, err := l.run.Start(ctx, name)
 	if err != nil {
 		return err

@@ -63,10 +63,15 @@ func (r *row) number(c column) int64 {
 		return 0
 	}
 	n, err := strconv.ParseInt(string(r.values[c]), 10, 64)
-	if err != nil {
+	if err == nil {
+		return n
+	}
+	// pandas saves a column with gaps as 42.0.
+	x, err := strconv.ParseFloat(string(r.values[c]), 64)
+	if err != nil || x != float64(int64(x)) {
 		r.fail(fmt.Errorf("%s is %.40q, not a whole number", columnNames[c], r.values[c]))
 	}
-	return n
+	return int64(x)
 }
 
 func (r *row) fail(err error) {
