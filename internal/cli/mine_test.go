@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -76,7 +77,7 @@ func (r *mineRig) newBase() string { return filepath.Join(r.t.TempDir(), "synat.
 
 // command mines into a base. The program is started through launcher, if any.
 func (r *mineRig) command(ctx context.Context, db string, launcher ...string) *exec.Cmd {
-	args := append(launcher, "synat", "mine", "--extractor=keywords", "--db", db, r.dump, "github:o/r")
+	args := slices.Concat(launcher, []string{"synat", "mine", "--extractor=keywords", "--db", db, r.dump, "github:o/r"})
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Env = append(os.Environ(), "GITHUB_API_URL="+r.api, "GITHUB_TOKEN="+token)
 	return cmd

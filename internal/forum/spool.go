@@ -63,7 +63,7 @@ func (s *Spool[P]) Put(thread string, n int64, post P) {
 	}
 	var data []byte
 	if data, s.err = json.Marshal(post); s.err == nil {
-		_, s.err = s.put.Exec(thread, n, data)
+		_, s.err = s.put.ExecContext(context.Background(), thread, n, data)
 	}
 }
 
@@ -78,7 +78,7 @@ func (s *Spool[P]) Get(thread string, n int64) (post P, found bool) {
 // Count returns how many posts a thread has.
 func (s *Spool[P]) Count(thread string) (n int) {
 	if s.usable() {
-		s.err = s.count.QueryRow(thread).Scan(&n)
+		s.err = s.count.QueryRowContext(context.Background(), thread).Scan(&n)
 	}
 	return n
 }
@@ -87,7 +87,7 @@ func (s *Spool[P]) Count(thread string) (n int) {
 func (s *Spool[P]) Take(thread string) []P {
 	posts := s.posts(s.group, thread)
 	if len(posts) > 0 {
-		_, s.err = s.clear.Exec(thread)
+		_, s.err = s.clear.ExecContext(context.Background(), thread)
 	}
 	return posts
 }
@@ -97,7 +97,7 @@ func (s *Spool[P]) Drain() iter.Seq[[]P] {
 	return func(yield func([]P) bool) {
 		for s.usable() {
 			var thread string
-			if s.err = s.first.QueryRow().Scan(&thread); errors.Is(s.err, sql.ErrNoRows) {
+			if s.err = s.first.QueryRowContext(context.Background()).Scan(&thread); errors.Is(s.err, sql.ErrNoRows) {
 				s.err = nil
 				return
 			}
@@ -116,7 +116,7 @@ func (s *Spool[P]) posts(stmt *sql.Stmt, args ...any) (posts []P) {
 }
 
 func decodeRows[P any](stmt *sql.Stmt, args ...any) (posts []P, err error) {
-	rows, err := stmt.Query(args...)
+	rows, err := stmt.QueryContext(context.Background(), args...)
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ type dump struct {
 	// waiting holds questions that lack their answer, and answers that came first.
 	waiting forum.Spool[post]
 	// done marks the questions that need no more answers, 64 ids to a word.
-	done  map[int64]uint64
+	done map[int64]uint64
 	// names holds the users' names by their ids.
 	names forum.Spool[string]
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -75,9 +76,7 @@ func (a *fakeAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	slices.SortStableFunc(items, func(a, b apiPost) int { return int(a.Active - b.Active) })
 	end := number("page") * number("pagesize")
 	body := map[string]any{"items": items[min(end-number("pagesize"), len(items)):min(end, len(items))], "has_more": end < len(items)}
-	for key, value := range a.extra {
-		body[key] = value
-	}
+	maps.Copy(body, a.extra)
 	packed := gzip.NewWriter(w) // with no Content-Encoding, as through some proxies
 	_ = json.NewEncoder(packed).Encode(body)
 	_ = packed.Close()
