@@ -31,7 +31,7 @@ func (w walker) stream(name string, raw io.Reader) bool {
 	if w.depth++; w.depth > maxDepth {
 		return w.fail(name, fmt.Errorf("packed in %d layers or more", maxDepth))
 	}
-	r := bufio.NewReader(raw)
+	r := bufio.NewReaderSize(raw, HeadSize)
 	head, err := peek(r, 512)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return w.fail(name, err)
