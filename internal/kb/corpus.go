@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"sort"
 	"strconv"
@@ -59,7 +60,7 @@ func (s Selection) where(asOf time.Time) (condition string, args []any) {
 // to a day. It is for tests of a ranking against what came later: package
 // backtest winds it back itself.
 func (b *Base) Corpus(ctx context.Context, epssBy time.Time) (c *corpus.Corpus, err error) {
-	err = b.view(ctx, func(t *txn) error {
+	err = b.scan(ctx, func(t *txn) error {
 		if c, err = loadCorpus(t, Selection{}, time.Time{}); err != nil {
 			return err
 		}
@@ -67,6 +68,22 @@ func (b *Base) Corpus(ctx context.Context, epssBy time.Time) (c *corpus.Corpus, 
 		return loadEPSS(t, c, epssBy, epssHistory)
 	})
 	return c, err
+}
+
+// scan is view for reading much of the base once. Through the memory map, that
+// would hold the file in memory beside what was copied from it.
+func (b *Base) scan(ctx context.Context, f func(*txn) error) error {
+	return b.view(ctx, func(t *txn) error {
+		var mapped int64
+		if _, err := t.get("PRAGMA mmap_size", into{&mapped}); err != nil {
+			return err
+		}
+		setMap := func(size int64) error {
+			_, err := t.tx.Exec("PRAGMA mmap_size = " + strconv.FormatInt(size, 10))
+			return err
+		}
+		return errors.Join(setMap(0), f(t), setMap(mapped))
+	})
 }
 
 // loadCorpus returns the selected flaws, in order of id, with their evidence.
@@ -79,15 +96,6 @@ func loadCorpus(t *txn, s Selection, asOf time.Time) (*corpus.Corpus, error) {
 		}
 		c.Flaws = make([]corpus.Flaw, 0, size)
 	}
-	// A scan through the memory map would hold the whole file beside its copy.
-	var mapped int64
-	if _, err := t.get("PRAGMA mmap_size", into{&mapped}); err != nil {
-		return nil, err
-	}
-	if _, err := t.exec("PRAGMA mmap_size = 0"); err != nil {
-		return nil, err
-	}
-	defer t.tx.Exec("PRAGMA mmap_size = " + strconv.FormatInt(mapped, 10)) //nolint:errcheck // it would only slow later reads
 	var row vulnerabilityRow
 	scores, names := map[string][]vuln.CVSS{}, map[string]string{}
 	// Most names recur, and a piece of a column would keep all of it in memory.

@@ -63,8 +63,8 @@ func exploitsByScore(study *cluster.Study) Section {
 		observed.Add(b.Middle(), b.Rate())
 		highest = max(highest, b.Rate())
 	}
-	// Lippmann's rule of thumb is the square of a tenth of the score.
-	fitted, quadratic := plot.Series{Name: "power law"}, plot.Series{Name: "(score/10)², scaled", Style: plot.Dashed}
+	// Lippmann's rule of thumb, the square of the score, is scaled to the highest bin.
+	fitted, quadratic := plot.Series{Name: "power law"}, plot.Series{Name: "quadratic rule", Style: plot.Dashed}
 	law := study.PowerLaw
 	for step := 2; step <= 38; step++ {
 		v := float64(step) / 4
