@@ -68,7 +68,7 @@ textrank and cluster do not predict exploitation: 'synat backtest' compares them
 	flags.IntVar(&f.K, "clusters", 0, "for cluster: their `number` (default the best)")
 	flags.IntVar(&f.CVSSVersion, "cvss-version", 0, "for cluster: only this major `version` (default 2, 3 and 4)")
 	flags.BoolVar(&f.report, "report", false, "for cluster: analyse the clusters in place of ranking")
-	cmd.PreRunE = func(cmd *cobra.Command, args []string) error { return f.check(cmd, args) }
+	cmd.PreRunE = f.check
 	return withBase(cmd, func(cmd *cobra.Command, base *kb.Base, args []string) (err error) {
 		if f.report {
 			return f.clusterReport(cmd, base)
