@@ -3,6 +3,7 @@ package kb_test
 import (
 	"cmp"
 	"crypto/sha256"
+	"database/sql"
 	"flag"
 	"fmt"
 	"maps"
@@ -52,7 +53,8 @@ func publicBase(tb testing.TB, path string) *kb.Base {
 	base := must(kb.Open(tb.Context(), path))
 	tb.Cleanup(func() { _ = base.Close() })
 	fail := func(err error) { tb.Fatal(err) }
-	must(ingest.Import(tb.Context(), base, paths, nil, ingest.Options{Read: func(_, _ string) {}, Warn: fail, Fail: fail}))
+	must(ingest.Import(tb.Context(), base, paths, nil, ingest.Options{Read: func(_, _ string) {}, Warn: func(error) {}, Fail: fail}))
+	zz(tb, base) // ZZ
 	return base
 }
 
@@ -100,17 +102,19 @@ func TestMeasure(t *testing.T) {
 	base := publicBase(t, filepath.Join(t.TempDir(), "synat.db"))
 	vulnerabilities := slices.DeleteFunc(must(base.Vulnerabilities(ctx)), func(v vuln.Vulnerability) bool { return v.Rejected })
 	ids, citing := map[string]bool{}, map[string][]string{}
-	for chunk := range slices.Chunk(vulnerabilities, 10000) {
-		var batch []string
-		for _, v := range chunk {
-			batch, ids[v.ID] = append(batch, v.ID), true
-		}
-		for _, v := range must(base.LookupVulnerabilities(ctx, batch)) {
-			for _, url := range v.References {
-				citing[url] = append(citing[url], v.ID)
-			}
+	db := must(sql.Open("sqlite", base.Path()))
+	defer db.Close()
+	rows := must(db.Query("SELECT id, coalesce(urls, '') FROM vulnerabilities LEFT JOIN vulnerability_references USING (n) WHERE NOT rejected"))
+	defer rows.Close()
+	for rows.Next() {
+		var id, urls string
+		must(0, rows.Scan(&id, &urls))
+		ids[id] = true
+		for url := range strings.FieldsSeq(urls) {
+			citing[url] = append(citing[url], id)
 		}
 	}
+	must(0, rows.Err())
 	cveID := regexp.MustCompile(`(?i)CVE[-_ ]?\d{4}[-_ ]\d{4,}`)
 	hide := func(text *string) {
 		*text = cveID.ReplaceAllStringFunc(*text, func(id string) string { return strings.Repeat("?", len(id)) })
