@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -165,7 +166,7 @@ func showCatalogEntry(ctx context.Context, w io.Writer, base *kb.Base, id, forma
 	}
 	e := entries[0]
 	lines := []string{e.ID + " " + e.Name, e.URL(), "", e.Description}
-	if related := append(e.Parents, e.Related...); len(related) > 0 {
+	if related := slices.Concat(e.Parents, e.Related); len(related) > 0 {
 		lines = append(lines, "", "Related: "+strings.Join(related, ", "))
 	}
 	if len(e.Mitigations) > 0 {

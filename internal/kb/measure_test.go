@@ -54,7 +54,6 @@ func publicBase(tb testing.TB, path string) *kb.Base {
 	tb.Cleanup(func() { _ = base.Close() })
 	fail := func(err error) { tb.Fatal(err) }
 	must(ingest.Import(tb.Context(), base, paths, nil, ingest.Options{Read: func(_, _ string) {}, Warn: func(error) {}, Fail: fail}))
-	zz(tb, base) // ZZ
 	return base
 }
 
@@ -140,9 +139,9 @@ func TestMeasure(t *testing.T) {
 		}
 	}
 	must(base.Store(ctx, kb.Batch{Records: records}))
-	measurePatterns(t, base, samples)
-	measureCVEs(t, base, samples, vulnerabilities)
-	measureDuplicates(t, base, samples)
+	t.Run("CAPEC", func(t *testing.T) { measurePatterns(t, base, samples) })
+	t.Run("CVE", func(t *testing.T) { measureCVEs(t, base, samples, vulnerabilities) })
+	t.Run("duplicates", func(t *testing.T) { measureDuplicates(t, base, samples) })
 }
 
 // An answer is one system's best match for a tree.
@@ -279,7 +278,8 @@ func measureDuplicates(t *testing.T, base *kb.Base, samples []*sample) {
 		byID[s.ID] = s
 		index.add(s.ref, s.text())
 	}
-	samples = slices.DeleteFunc(slices.Clone(samples), func(s *sample) bool { return !s.measured() })
+	// For duplicates the halves swap: the rules were tuned on the other one.
+	samples = slices.DeleteFunc(slices.Clone(samples), (*sample).measured)
 	slices.SortFunc(samples, func(a, b *sample) int {
 		x, y := sha256.Sum256([]byte(a.ref)), sha256.Sum256([]byte(b.ref))
 		return slices.Compare(x[:], y[:])

@@ -28,7 +28,8 @@ const (
 // A member is one tree as it was mined or imported. What users see as a tree is
 // the merge of a cluster's members.
 type member struct {
-	n, thread, key  int64
+	n, thread       int64
+	goal, key       int64
 	id, origin      string
 	source, created string
 	state
@@ -68,9 +69,9 @@ const headFirst = ` ORDER BY status = 'rejected', lead DESC, status, thread != 0
 // members returns the members that a clause picks from trees t.
 func members(t *txn, clause string, args ...any) (found []*member, err error) {
 	var m member
-	err = t.each(`SELECT n, thread, key, id, origin, source, created, status, recheck, pin, lead, edit, holds, readability, novelty FROM trees t `+clause,
+	err = t.each(`SELECT n, thread, goal, key, id, origin, source, created, status, recheck, pin, lead, edit, holds, readability, novelty FROM trees t `+clause,
 		into{
-			&m.n, &m.thread, &m.key, &m.id, &m.origin, &m.source, &m.created,
+			&m.n, &m.thread, &m.goal, &m.key, &m.id, &m.origin, &m.source, &m.created,
 			&m.status, &m.recheck, &m.pin, &m.lead, &m.edit, &m.holds, &m.readability, &m.novelty,
 		}, func() error { found = append(found, new(m)); return nil }, args...)
 	return found, err

@@ -244,7 +244,10 @@ func (w *writer) succeed(old, m *member) (err error) {
 	if err != nil {
 		return err
 	}
-	m.body.ID, m.key = m.id, fingerprint(merge.Key(m.body))
+	m.body.ID = m.id
+	if err := w.setKey(m); err != nil {
+		return err
+	}
 	if err := w.save(m); err != nil {
 		return err
 	}
@@ -256,6 +259,20 @@ func (w *writer) succeed(old, m *member) (err error) {
 	_, err = w.get("SELECT 1 FROM trees WHERE cluster = ? AND n != ? LIMIT 1", into{&merged}, m.cluster(), m.n)
 	w.tally.Trees++
 	w.tally.Merged += merged
+	return err
+}
+
+// setKey finds a tree's duplicates. A tree that a person drew takes in all with
+// its goal, whether they came before it or after.
+func (w *writer) setKey(m *member) error {
+	strict, loose := merge.Keys(m.body)
+	m.key, m.goal = fingerprint(strict), fingerprint(loose)
+	if len(m.body.Goal.Evidence) > 0 {
+		_, err := w.get("SELECT key FROM trees WHERE goal = ?1 AND key = ?1 LIMIT 1", into{&m.key}, m.goal)
+		return err
+	}
+	m.key = m.goal
+	_, err := w.exec("UPDATE trees SET key = ?1, cluster = coalesce(nullif(pin, 0), ?1) WHERE goal = ?1 AND key != ?1", m.goal)
 	return err
 }
 

@@ -60,6 +60,9 @@ func TestTheOrderOfMiningAndImportingDoesNotMatter(t *testing.T) {
 		func(f fixture) { f.mine("v1", scripted) },
 		func(f fixture) { f.mine("v1", guessed, mined("4", "CWE-79", "grab cookie", "read log")) },
 		func(f fixture) { f.importTrees(ownTree()) },
+		func(f fixture) { f.mine("v1", mined("5", "CWE-22", "read reports", "climb path")) },
+		func(f fixture) { f.mine("v1", mined("6", "CWE-639", "view reports", "change id")) },
+		func(f fixture) { f.importTrees(tree.Tree{ID: "reports", Goal: &tree.Node{Label: "Steal reports"}}) },
 		fixture.importPatterns,
 		func(f fixture) { f.importCVE("CVE-2020-1000", "2020-04-01", "A script can be injected.", scripted.URL) },
 	}
@@ -73,6 +76,7 @@ func TestTheOrderOfMiningAndImportingDoesNotMatter(t *testing.T) {
 		if first == "" {
 			first = f.dump()
 			want(t, f.tree("ours").Facts.DaysEarly, 31)
+			want(t, len(f.tree("reports").Parts), 3)
 		}
 		want(t, f.dump(), first)
 	}

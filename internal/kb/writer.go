@@ -93,9 +93,9 @@ func (w *writer) save(m *member) error {
 		}
 	}
 	w.terms[m.n] = indexed{termsOf(t), replaces || w.terms[m.n].replaces}
-	_, err = w.exec(`REPLACE INTO trees (n, id, thread, origin, key, cluster, status, recheck, pin, lead, edit, holds, source, created, cwe, stride, readability)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		m.n, m.id, m.thread, m.origin, m.key, m.cluster(), m.status, m.recheck, m.pin, m.lead, m.edit, m.holds,
+	_, err = w.exec(`REPLACE INTO trees (n, id, thread, origin, goal, key, cluster, status, recheck, pin, lead, edit, holds, source, created, cwe, stride, readability)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		m.n, m.id, m.thread, m.origin, m.goal, m.key, m.cluster(), m.status, m.recheck, m.pin, m.lead, m.edit, m.holds,
 		m.source, m.created, t.CWE, t.Stride, review.Readability(t))
 	return err
 }

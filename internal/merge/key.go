@@ -15,10 +15,15 @@ type vocabulary struct {
 	// fillers never tell two actions apart, and vague words do so too seldom
 	// to be trusted alone.
 	fillers, vague map[string]bool
+	// prizes are what attackers want of any system, by any means.
+	prizes map[string]bool
 }
 
 var lexicon = sync.OnceValue(func() vocabulary {
+	prizes := words.Set("cookie credentials password account javascript command database malware pii")
+	prizes["_hijacking"], prizes["_takeover"] = true, true
 	return vocabulary{
+		prizes: prizes,
 		synonyms: words.NewThesaurus(map[string]string{
 			"get": "steal, stole, stolen, theft, obtain, get, got, gain, acquire, grab, capture, retrieve, extract, exfiltrate, harvest, " +
 				"fetch, dump, leak, leakage, disclose, disclosure, reveal, expose, exposure, read, view, see, learn, know, find, find out, " +
@@ -51,7 +56,8 @@ var lexicon = sync.OnceValue(func() vocabulary {
 			decrypt encrypt crack compute calculate derive generate control abuse trigger call gain take put write upload
 			data key secret private public message plaintext ciphertext text value number action thing something anything everything
 			system server service app site page request response security protection check restriction limit code original
-			new valid many multiple collision hash bit input output function process program resource result way`),
+			new valid many multiple collision hash bit input output function process program resource result way
+			algorithm gather decode submit valuable`),
 	}
 })
 
@@ -89,29 +95,44 @@ func labelKey(label string) string {
 	return strings.ToLower(label)
 }
 
-// Key is the same for trees that are safe to merge unasked. It depends on the
-// tree alone, so what merges doesn't depend on the order of arrival, and no
+// Keys are the same for trees that are safe to merge unasked. They depend on
+// the tree alone, so what merges doesn't depend on the order of arrival, and no
 // chain of near matches can drift from one goal to another.
 //
-// The less a goal says, the more else must agree. "Steal session cookie" is
-// enough. "Code execution" needs the same weakness, and "recover key" the same
-// methods.
-func Key(t *tree.Tree) string {
+// The less a goal says, the more else must agree for the strict key. "Steal
+// session cookie" is enough. "Code execution" needs the same weakness, and
+// "recover key" the same methods. The loose key asks for no weakness: it is for
+// a tree that a person drew, whose goal is meant to cover them all.
+func Keys(t *tree.Tree) (strict, loose string) {
 	action := Action(t.Goal.Label)
 	goal, key := Meaning(action), labelKey(action)
 	if t.Defence {
 		key = "defence: " + key
 	}
-	concrete := slices.ContainsFunc(goal, func(term string) bool { return !Vague(term) && !words.IsTechnique(term) })
-	switch {
-	case concrete && len(goal) > 1:
-		return key
-	case t.CWE != "" && (concrete || slices.ContainsFunc(goal, words.IsTechnique)):
-		return key + " | " + t.CWE
-	case t.Lone():
-		return key + " | " + t.Title
+	var concrete, techniques int
+	for _, term := range goal {
+		switch {
+		case lexicon().prizes[term] && (len(goal) > 1 || words.IsTechnique(term)):
+			return key, key
+		case words.IsTechnique(term):
+			techniques++
+		case !Vague(term):
+			concrete++
+		}
 	}
-	return key + " < " + childKeys(t.Goal)
+	means := key + " < " + childKeys(t.Goal)
+	if t.Lone() {
+		means += t.Title
+	}
+	switch {
+	case concrete > 1:
+		return key, key
+	case concrete+techniques == 0:
+		return means, means
+	case t.CWE == "":
+		return means, key
+	}
+	return key + " | " + t.CWE, key
 }
 
 func nodeKey(n *tree.Node) string {

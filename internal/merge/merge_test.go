@@ -26,12 +26,14 @@ func TestTheLessAGoalSaysTheMoreElseMustAgree(t *testing.T) {
 		{simple("RCE", "CWE-502", "Send gadget"), simple("RCE", "CWE-787", "Overflow heap"), false},
 		{simple("Recover key", "CWE-327", "Factor modulus"), simple("Find key", "CWE-327", "Count letters"), false},
 		{simple("Recover key", "CWE-327", "Factor modulus"), simple("Find key", "CWE-326", "Factoring the modulus"), true},
+		{simple("Read reports", "CWE-22", "Traverse"), simple("View all reports", "CWE-639", "Change id"), false},
 		{simple("Read files", "CWE-22", "Traverse"), simple("Delete files", "CWE-22", "Traverse"), false},
 		{simple("Crash nginx", "CWE-476", "Send header"), simple("Crash Apache", "CWE-476", "Send header"), false},
 		{simple("!!!", "", "a"), simple("???", "", "a"), false},
 		{simple("窃取密码", "", "a"), simple("删除文件", "", "a"), false},
 	} {
-		if a, b := merge.Key(c.a), merge.Key(c.b); (a == b) != c.same {
+		a, _ := merge.Keys(c.a)
+		if b, _ := merge.Keys(c.b); (a == b) != c.same {
 			t.Errorf("%q has key %q, and %q has %q", c.a.Goal.Label, a, c.b.Goal.Label, b)
 		}
 	}

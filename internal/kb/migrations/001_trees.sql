@@ -28,7 +28,8 @@ CREATE TABLE trees (
     id          TEXT NOT NULL UNIQUE,
     thread      INTEGER NOT NULL, -- 0 for an imported tree
     origin      TEXT NOT NULL,    -- knows the tree again when its thread or file comes back
-    key         INTEGER NOT NULL, -- a hash of merge.Key
+    goal        INTEGER NOT NULL, -- a hash of the loose one of merge.Keys
+    key         INTEGER NOT NULL, -- the goal if a drawn tree has it, else the strict key
     cluster     INTEGER NOT NULL, -- the pin if there is one, else the key
     -- What review has set.
     status      TEXT NOT NULL,
@@ -48,6 +49,7 @@ CREATE TABLE trees (
     novelty     INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX trees_by_thread ON trees (thread, origin);
+CREATE INDEX trees_by_goal ON trees (goal, key);
 CREATE INDEX trees_by_cluster ON trees (cluster, status = 'rejected', lead DESC, status, thread != 0, readability DESC, created, id, novelty, recheck);
 CREATE INDEX trees_by_date ON trees (created DESC, id, status, novelty, cwe, stride, source, cluster);
 CREATE INDEX trees_waiting ON trees (readability DESC, id, novelty, cwe, stride, source, created, cluster, status, recheck) WHERE status = 'pending' OR recheck;
