@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"synat/internal/forum"
+	"synat/internal/forum/forumtest"
 )
 
 type fakeIssue struct {
@@ -82,38 +84,16 @@ func (a *fakeAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(list[min(page*100-100, len(list)):min(page*100, len(list))])
 }
 
-// session returns a function that reads the project once, keeping cursors between calls.
-func (a *fakeAPI) session(t *testing.T) func() ([]forum.Item, error) {
+func (a *fakeAPI) session(t *testing.T) forumtest.Session {
 	server := httptest.NewServer(a)
 	t.Cleanup(server.Close)
-	cursors := map[string]string{}
-	return func() (threads []forum.Item, failure error) {
-		run := &forum.Run{GitHub: forum.Service{URL: server.URL, Token: "s3cret"}}
-		run.Resume = func(_ context.Context, query string) (string, error) { return cursors[query], nil }
-		for item, err := range live(t.Context(), run, "o/r", func(_ context.Context, wait time.Duration) error {
+	return forumtest.NewSession(func(run *forum.Run) iter.Seq2[forum.Item, error] {
+		run.GitHub = forum.Service{URL: server.URL, Token: "s3cret"}
+		return live(t.Context(), run, "o/r", func(_ context.Context, wait time.Duration) error {
 			a.waits = append(a.waits, wait)
 			return nil
-		}) {
-			switch {
-			case err != nil:
-				failure = err
-			case item.Cursor != nil:
-				cursors[item.Cursor.Query] = item.Cursor.Position
-			default:
-				threads = append(threads, item)
-			}
-		}
-		return threads, failure
-	}
-}
-
-func wantThreads(t *testing.T, read func() ([]forum.Item, error), want int) []forum.Item {
-	t.Helper()
-	items, err := read()
-	if err != nil || len(items) != want {
-		t.Fatalf("got %d threads and %v, want %d", len(items), err, want)
-	}
-	return items
+		})
+	})
 }
 
 func refuse(w http.ResponseWriter, status int, message string) bool {
@@ -127,7 +107,7 @@ func TestLiveFollowsLinksAndSkipsPullRequests(t *testing.T) {
 	api.add(220, 0, "issues")
 	api.add(5, 3, "pull")
 	api.add(1, 120, "issues")
-	last := wantThreads(t, api.session(t), 221)[220]
+	last := api.session(t).Want(t, 221)[220]
 	if th := last.Thread; th.ID != "o/r#226" || len(th.Answers) != 120 || !strings.HasSuffix(th.Answer, "\nReply 120") || last.Partial ||
 		th.Answers[1].URL != "https://github.com/o/r/issues/226#issuecomment-2" || th.Answers[1].AuthorURL != "https://github.com/commenter" {
 		t.Errorf("got %+v", last)
@@ -146,7 +126,7 @@ func TestLiveMissesNothingWhenNumberedPagesShift(t *testing.T) {
 		}
 		return false
 	}
-	wantThreads(t, api.session(t), 151) // the updated one twice
+	api.session(t).Want(t, 151) // the updated one twice
 }
 
 func TestLiveResumesAndFetchesOnlyWhatIsNew(t *testing.T) {
@@ -159,9 +139,9 @@ func TestLiveResumesAndFetchesOnlyWhatIsNew(t *testing.T) {
 	if items, err := read(); len(items) != 4 || err == nil {
 		t.Fatalf("got %d threads and %v", len(items), err)
 	}
-	wantThreads(t, read, 7) // The one at the cursor comes again.
+	read.Want(t, 7) // The one at the cursor comes again.
 	api.issues[2].updated = 11e8
-	if got := wantThreads(t, read, 2)[1].Thread.ID; got != "o/r#3" {
+	if got := read.Want(t, 2)[1].Thread.ID; got != "o/r#3" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -183,7 +163,7 @@ func TestLiveWaitsForRateLimits(t *testing.T) {
 		}
 		return false
 	}
-	wantThreads(t, api.session(t), 1)
+	api.session(t).Want(t, 1)
 	if want := []time.Duration{time.Minute, 10 * time.Minute}; !slices.Equal(api.waits, want) {
 		t.Errorf("waited %v, want %v", api.waits, want)
 	}
@@ -202,7 +182,7 @@ func TestLiveKeepsTheTokenFromOtherHosts(t *testing.T) {
 		return false
 	}}
 	api.add(1, 0, "issues")
-	wantThreads(t, api.session(t), 1)
+	api.session(t).Want(t, 1)
 	if !slices.Equal(sent, []string{"Bearer s3cret", ""}) {
 		t.Errorf("sent %q", sent)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"synat/internal/forum"
+	"synat/internal/forum/forumtest"
 )
 
 // A fakeAPI keeps to the documented rules of API 2.3, and to its limits.
@@ -82,14 +84,11 @@ func (a *fakeAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = packed.Close()
 }
 
-// session returns a function that reads the site once, keeping cursors between calls.
-func (a *fakeAPI) session(t *testing.T, name string, filter forum.Filter) func() ([]forum.Item, error) {
+func (a *fakeAPI) session(t *testing.T, name string, filter forum.Filter) forumtest.Session {
 	server := httptest.NewServer(a)
 	t.Cleanup(server.Close)
-	cursors := map[string]string{}
-	return func() (threads []forum.Item, failure error) {
-		run := &forum.Run{Filter: filter, StackExchange: forum.Service{URL: server.URL, Token: "s3cret"}}
-		run.Resume = func(_ context.Context, query string) (string, error) { return cursors[query], nil }
+	return forumtest.NewSession(func(run *forum.Run) iter.Seq2[forum.Item, error] {
+		run.Filter, run.StackExchange = filter, forum.Service{URL: server.URL, Token: "s3cret"}
 		c := newClient(run)
 		c.sleep = func(_ context.Context, wait time.Duration) error {
 			if wait > pace {
@@ -97,27 +96,8 @@ func (a *fakeAPI) session(t *testing.T, name string, filter forum.Filter) func()
 			}
 			return nil
 		}
-		for item, err := range live(t.Context(), run, name, c) {
-			switch {
-			case err != nil:
-				failure = err
-			case item.Cursor != nil:
-				cursors[item.Cursor.Query] = item.Cursor.Position
-			default:
-				threads = append(threads, item)
-			}
-		}
-		return threads, failure
-	}
-}
-
-func wantThreads(t *testing.T, read func() ([]forum.Item, error), want int) []forum.Item {
-	t.Helper()
-	items, err := read()
-	if err != nil || len(items) != want {
-		t.Fatalf("got %d threads and %v, want %d", len(items), err, want)
-	}
-	return items
+		return live(t.Context(), run, name, c)
+	})
 }
 
 func TestLivePassesThePageLimit(t *testing.T) {
@@ -125,7 +105,7 @@ func TestLivePassesThePageLimit(t *testing.T) {
 	api.add(250, 1e9, 0) // more in one second than a page holds
 	api.add(2500, 0, 0)
 	api.add(100, 0, 30) // more answers than 25 pages hold
-	items := wantThreads(t, api.session(t, "security", forum.Filter{}), 2850)
+	items := api.session(t, "security", forum.Filter{}).Want(t, 2850)
 	last := items[len(items)-1].Thread
 	if last.ID != "security-2850" || last.Title != "Q &amp; A" || last.Answer != "Answer 29" ||
 		last.Answers[0].URL != "https://security.stackexchange.com/a/2850029" {
@@ -145,7 +125,7 @@ func TestLiveMissesNothingWhileTheSiteChanges(t *testing.T) {
 		}
 		return false
 	}
-	wantThreads(t, api.session(t, "security", forum.Filter{}), 151) // the edited one twice
+	api.session(t, "security", forum.Filter{}).Want(t, 151) // the edited one twice
 }
 
 func TestLiveAsksForEachTagAndYieldsEachThreadOnce(t *testing.T) {
@@ -154,7 +134,7 @@ func TestLiveAsksForEachTagAndYieldsEachThreadOnce(t *testing.T) {
 	api.add(1, 0, 1, "csrf")
 	api.add(1, 0, 0, "csrf")
 	api.add(1, 0, 1, "css")
-	wantThreads(t, api.session(t, "stackoverflow", forum.Filter{}), 2)
+	api.session(t, "stackoverflow", forum.Filter{}).Want(t, 2)
 }
 
 func TestLiveResumesAndFetchesOnlyWhatIsNew(t *testing.T) {
@@ -168,9 +148,9 @@ func TestLiveResumesAndFetchesOnlyWhatIsNew(t *testing.T) {
 	if items, err := read(); len(items) != 100 || err == nil || !strings.Contains(err.Error(), "quota") || len(api.requests) != 3 {
 		t.Fatalf("got %d threads in %d requests, and %v", len(items), len(api.requests), err)
 	}
-	wantThreads(t, read, 151) // The one at the cursor comes again.
+	read.Want(t, 151) // The one at the cursor comes again.
 	api.add(2, 0, 1)
-	wantThreads(t, read, 3)
+	read.Want(t, 3)
 }
 
 func TestLiveComesBackForAnAnswerAcceptedLater(t *testing.T) {
@@ -179,9 +159,9 @@ func TestLiveComesBackForAnAnswerAcceptedLater(t *testing.T) {
 	api.add(1, now, 1, "xss")
 	api.questions[0].AcceptedID = 0
 	read := api.session(t, "stackoverflow", forum.Filter{Tags: []string{"xss"}})
-	wantThreads(t, read, 1)
+	read.Want(t, 1)
 	api.questions[0].AcceptedID = 1000
-	wantThreads(t, read, 2)
+	read.Want(t, 2)
 }
 
 func TestLiveBacksOff(t *testing.T) {
@@ -196,7 +176,7 @@ func TestLiveBacksOff(t *testing.T) {
 		}
 		return false
 	}
-	wantThreads(t, api.session(t, "security", forum.Filter{}), 1)
+	api.session(t, "security", forum.Filter{}).Want(t, 1)
 	if want := []time.Duration{32 * time.Second, 2 * time.Second, 12 * time.Second}; !slices.Equal(api.waits, want) {
 		t.Errorf("waited %v, want %v", api.waits, want)
 	}
