@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 	"unicode/utf8"
 
 	"synat/internal/input"
@@ -30,6 +29,10 @@ var (
 	// them, since reports head an HTTP response with it.
 	partHeading = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:(?i:(title|subject)|(question)|(?:(?:accepted|best|top|\d+) )?(?:answers?|reply|replies|comments)(?: #?\d+)?(?: \([^)]{1,40}\))?)(?: ?: ?|$)|(?:(Q)|A): )`)
+	})
+	// A list item, a quotation, a heading, a table's row, a rule, a fence or a comment.
+	blockStart = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("^(?:(?:[-*+•>]|#+|\\d\\d?[.)]|[a-z][.)])(?:\\s|$)|\\||[-=*_]{3,}$|```|~~~|<!--|\\[[^]]+\\]: )")
 	})
 	// Plain text draws its lists and underlines its headings with these.
 	ornament = sync.OnceValue(func() *regexp.Regexp {
@@ -154,7 +157,7 @@ func unwrap(text string) string {
 	lines := strings.Split(text, "\n")
 	var widths []int
 	for i, line := range lines[:len(lines)-1] {
-		if strings.TrimSpace(line) != "" && continues(lines[i+1]) {
+		if strings.Contains(strings.TrimSpace(line), " ") && continues(lines[i+1]) {
 			widths = append(widths, width(line))
 		}
 	}
@@ -174,7 +177,8 @@ func unwrap(text string) string {
 		word, _, _ := strings.Cut(words, " ")
 		// People who wrap by hand stop a little short of the margin.
 		full := width(line)+1+width(word) > margin*9/10 && width(line) > 0
-		if full && continues(next) && !strings.HasPrefix(line, "#") && !strings.Contains(line, "```") {
+		endsCode := strings.Contains(line, "```") || isIndented(line) && !isIndented(next)
+		if full && continues(next) && !endsCode && !strings.HasPrefix(line, "#") {
 			out.WriteString(" " + words)
 		} else {
 			out.WriteString("\n" + next)
@@ -183,19 +187,14 @@ func unwrap(text string) string {
 	return out.String()
 }
 
+func isIndented(line string) bool {
+	return strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t")
+}
+
 func width(line string) int { return utf8.RuneCountInString(strings.TrimRight(line, " \t")) }
 
-// continues reports whether a line could be the middle of a paragraph: it is
-// not blank, a list item, a fence, a table's row or the heading of a part.
+// continues reports whether a line could be the middle of a paragraph.
 func continues(line string) bool {
 	line = strings.TrimSpace(line)
-	first, _, _ := strings.Cut(line, " ")
-	if number := strings.TrimRight(first, ".)"); number != first && len(number) <= 2 {
-		if len(number) == 1 || strings.Trim(number, "0123456789") == "" {
-			return false
-		}
-	}
-	start, _ := utf8.DecodeRuneInString(strings.TrimLeft(first, "\"'“‘([*_`/$.<"))
-	return (unicode.IsLetter(start) || unicode.IsDigit(start)) && !strings.HasPrefix(first, "```") &&
-		!partHeading().MatchString(line)
+	return line != "" && !blockStart().MatchString(line) && !partHeading().MatchString(line)
 }

@@ -58,6 +58,7 @@ var files = []struct {
 	{"a", `{"title": "a", "question": null, "created": "31 Jan 2024"}` + "\n" + `{"question": "b", "created": "01/02/2024"}`, []string{
 		"a||", `a: line 2: "created": "01/02/2024" could have its day or its month first: write it as YYYY-MM-DD`,
 	}},
+	{"a.md", "    curl --silent --cookie sid=1 --request DELETE /users/7\nThe user is gone.", []string{"|[CODE]\nThe user is gone.|"}},
 	{"a.md", "#\u00a0Keys.\nIt \x1b[1;31mfails\x1b[0m.", []string{"Keys.|It fails.|"}},
 
 	{"a", " \n", []string{"a: the file is empty"}},
@@ -87,7 +88,7 @@ func TestAnOversizedThreadIsRefused(t *testing.T) {
 func TestHardWrappingChangesNothing(t *testing.T) {
 	const paragraph = "An attacker on the same Wi-Fi can read the JWT (which is sent over HTTP) and replay it to the API. " +
 		"He can also use XSS in the Admin page, or CVE-2021-44228, to steal the AWS key from Jenkins and then read " +
-		"every S3 bucket that the role \"deploy\" can reach, for 30 days or more."
+		"every S3 bucket that the role \"deploy\" can reach, for >= 30 days -- or $N more."
 	rapid.Check(t, func(t *rapid.T) {
 		margin, wrapped, column := rapid.IntRange(45, 120).Draw(t, "margin"), "", 0
 		for word := range strings.FieldsSeq(paragraph) {
