@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -67,12 +68,15 @@ func writeRankingCSV(w io.Writer, entries []rank.Entry) error {
 
 func writeJSONLines[T any](w io.Writer, values []T) error {
 	out := bufio.NewWriter(w)
-	encoder := json.NewEncoder(out)
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
 	for _, v := range values {
+		line.Reset()
 		if err := encoder.Encode(v); err != nil {
 			return err
 		}
+		_, _ = out.Write(safe.JSON(line.Bytes())) // a failed write is kept for Flush
 	}
 	return out.Flush()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"synat/internal/link"
@@ -32,7 +33,7 @@ func (w *writer) importTree(given *tree.Tree) error {
 	t := given.Clone()
 	t.Number()
 	link.Classify(&t)
-	t.Links, t.Facts = nil, tree.Facts{}
+	t.Links, t.Facts = slices.DeleteFunc(t.Links, func(l tree.Link) bool { return !l.Named }), tree.Facts{}
 	m := &member{origin: t.ID + "\n" + t.Goal.Label, source: importedSource, state: state{status: Accepted}, body: &t}
 	if status := Status(given.Facts.Status); status == Rejected || status == Pending {
 		m.status = status
@@ -65,5 +66,9 @@ func standIn(m *member) *thread.Thread {
 	for n := range m.body.Walk() {
 		fmt.Fprintln(&text, n.Label, n.Note)
 	}
-	return &thread.Thread{Title: m.body.Goal.Label, Question: m.body.Title + "\n" + text.String(), Created: m.created}
+	th := &thread.Thread{Title: m.body.Goal.Label, Question: m.body.Title + "\n" + text.String(), Created: m.created}
+	for _, named := range m.body.Links {
+		th.Answer += named.ID + "\n"
+	}
+	return th
 }

@@ -28,13 +28,18 @@ type matchers struct {
 // vulnerabilities, so that it doesn't matter which came first. It does nothing
 // if they already are, and goes on where it was cut short.
 func (b *Base) Relink(ctx context.Context) error {
-	for {
+	for rested := time.Now(); ; {
 		var behind bool
 		err := b.view(ctx, func(t *txn) error {
 			_, err := t.get("SELECT vulnerabilities OR next_tree NOT NULL FROM stale", into{&behind})
 			return err
 		})
 		if err == nil && behind {
+			if time.Since(rested) > time.Second {
+				// Writers in other processes ask for the lock ten times a second.
+				time.Sleep(110 * time.Millisecond)
+				rested = time.Now()
+			}
 			err = b.change(ctx, (*writer).relinkSome)
 		}
 		if err != nil || !behind {

@@ -45,6 +45,9 @@ func TestADuplicateOfAnAcceptedTreeIsReviewedAlone(t *testing.T) {
 	want(t, sketch(f.tree(request.Tree).Goal), "Steal session cookie×1 or(Sniff traffic×1)")
 	want(t, f.tree(request.Tree).Facts.Status, "accepted")
 	want(t, f.goals(Query{Waiting: true}), "")
+	f.did(f.Reject(ctx, Request{Tree: request.Tree}))
+	want(t, len(f.all(Query{})), 0)
+	want(t, f.all(Query{IDs: []string{request.Tree}})[0].Facts.Status, "rejected")
 }
 
 func TestAnEditTakesInLaterDuplicatesAndLetsGoOfSplitParts(t *testing.T) {

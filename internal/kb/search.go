@@ -69,6 +69,10 @@ func (b *Base) Search(ctx context.Context, q Query) (page Page, err error) {
 // Each calls a function on every tree that a query picks, merged from only the
 // parts that pass the query's filters: accepted trees hold nothing unreviewed.
 func (b *Base) Each(ctx context.Context, q Query, yield func(*Entry) error) error {
+	asShown := len(q.IDs) > 0 && q.Status == ""
+	if asShown {
+		q.Status = "all"
+	}
 	f, err := q.filter()
 	if err != nil {
 		return err
@@ -87,7 +91,11 @@ func (b *Base) Each(ctx context.Context, q Query, yield func(*Entry) error) erro
 			if err != nil {
 				return err
 			}
-			e, err := c.entry(t, c.where(func(m *member) bool { _, ok := slices.BinarySearch(passed, m.n); return ok }))
+			chosen := c.where(func(m *member) bool { _, ok := slices.BinarySearch(passed, m.n); return ok })
+			if asShown {
+				chosen = (&cluster{members: chosen}).live()
+			}
+			e, err := c.entry(t, chosen)
 			if err == nil {
 				err = yield(e)
 			}
@@ -189,7 +197,8 @@ func summarize(t *txn, cluster int64, f *filter) (Summary, *tree.Tree, error) {
 		into{&s.Parts, &s.Waiting, &novelty}, f.with(cluster)...)
 	s.Goal, s.Facts = goalLabel(head, body.Goal.Label, s.Parts), facts(head, novelty)
 	for n, at := range body.Walk() {
-		if !n.IsGroup() && !at.Counters && (at.Depth == 1 || at.Depth == 2 && at.Parent.IsGroup()) {
+		first := at.Depth == 1 || at.Depth == 2 && at.Parent.IsGroup()
+		if first && !n.IsGroup() && at.Defence == body.Defence && !slices.Contains(s.Methods, n.Label) {
 			s.Methods = append(s.Methods, n.Label)
 		}
 	}

@@ -237,7 +237,7 @@ func (w *writer) succeed(old, m *member) (err error) {
 		m.id, err = w.freeID(m.body.ID)
 	} else {
 		m.n, m.id, m.state = old.n, old.id, old.state
-		if m.judged() && m.thread != 0 && !m.recheck && outline(old.body) != outline(m.body) {
+		if m.judged() && (m.thread != 0 || m.edit != 0) && !m.recheck && outline(old.body) != outline(m.body) {
 			m.recheck, accepted = true, encode(old.body)
 		}
 	}

@@ -21,8 +21,8 @@ const (
 )
 
 // patternWeights go with Patterns.features. They are a logistic regression on
-// the tuning half of data/links/capec.tsv, with the bias raised for recall.
-var patternWeights = []float64{-4.3, 5.1, 3.3, 1.3, 4.2, 1.8, -0.7}
+// the tuning half of data/links/capec.tsv, with the CWE hidden a third of the time.
+var patternWeights = []float64{-4, 4.4, 2.7, 0.9, 4.3, 2.7, -0.3}
 
 // Patterns matches trees to CAPEC. It is safe for concurrent use.
 type Patterns struct {
@@ -59,6 +59,7 @@ func NewPatterns(entries []catalog.Entry) *Patterns {
 		p.patterns = append(p.patterns, newPattern(&e))
 		name, text := map[string]float64{}, map[string]float64{}
 		count(name, 1, words.Techniques().Fold(words.Stems(e.Name)))
+		delete(name, "attack")
 		count(text, 3, words.Terms(e.Name+" "+strings.Join(e.Aliases, " ")))
 		count(text, 1, words.Terms(e.Description))
 		for term := range text {

@@ -97,6 +97,10 @@ func stem(word string) string {
 		if !english.IsStopWord(word) {
 			s = english.Stem(word, true)
 		}
+		// Snowball makes "snif" of "sniffing" and leaves "sniff" alone.
+		if strings.HasSuffix(s, "ff") || strings.HasSuffix(s, "dd") {
+			s = s[:len(s)-1]
+		}
 	}
 	known.Lock()
 	defer known.Unlock()

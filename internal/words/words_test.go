@@ -11,6 +11,7 @@ func TestTerms(t *testing.T) {
 	for text, want := range map[string]string{
 		"The user's cookies were STOLEN": "user cooki stolen",
 		"Cross-Site Scripting (XSS)":     "cross site script xss _xss _xss",
+		"sniff sniffing add added":       "snif snif ad ad _sniffing _sniffing",
 		"DoS over DNS":                   "dos over dns _dos",
 		"take over a sub-domain":         "take over sub domain",
 		"index.php?id=1 café 密码":         "index php id 1 café 密 码",
