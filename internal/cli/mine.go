@@ -30,11 +30,12 @@ reported, the rest still run, and the exit status is 1.
 
 ` + sourcesHelp,
 		Example: `  synat mine security.stackexchange.com.7z
-  synat mine stackexchange:stackoverflow --tag jwt,csrf --since 2024-01-01
+  synat mine stackexchange:stackoverflow --tag jwt,csrf --since 2024
   synat mine github:OWNER/REPO`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	format := cmd.Flags().StringP("format", "f", "text", "`format` of the summary: text or json")
+	var format string
+	choiceFlag(cmd, &format, "format", "of the summary", "text", "json")
 	restart := cmd.Flags().Bool("restart", false, "read live sources from their beginning, not from where they stopped")
 	flags, choice := addSourceFlags(cmd), extractorFlags(cmd)
 	status := &statusLine{cmd: cmd}
@@ -42,9 +43,6 @@ reported, the rest still run, and the exit status is 1.
 	var extractor label.Extractor
 	// A mistake in the command line should not leave a new knowledge base behind.
 	cmd.PreRunE = func(_ *cobra.Command, args []string) (err error) {
-		if *format != "text" && *format != "json" {
-			return usageErrorf("unknown format %q: use text or json", *format)
-		}
 		if run, err = flags.newRun(args, func(note string) { status.above(func() { warn(cmd, "%s", note) }) }); err == nil {
 			extractor, err = choice.load()
 		}
@@ -67,7 +65,7 @@ reported, the rest still run, and the exit status is 1.
 		}
 		report := newMineReport(summary, run, start)
 		report.Failed = failures.failures
-		return cmp.Or(err, report.write(cmd.OutOrStdout(), *format), failures.err())
+		return cmp.Or(err, report.write(cmd.OutOrStdout(), format), failures.err())
 	})
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"synat/internal/forum"
-	"synat/internal/safe"
 	"synat/internal/source"
 	"synat/internal/stackexchange"
 )
@@ -43,8 +42,8 @@ type sourceFlags struct {
 func addSourceFlags(cmd *cobra.Command) *sourceFlags {
 	s, flags := &sourceFlags{cmd: cmd}, cmd.Flags()
 	flags.StringSliceVar(&s.filter.Tags, "tag", nil, "read only threads with any of these `tags`, or GitHub labels")
-	flags.StringVar(&s.since, "since", "", "read only threads begun on or after this `day`, as YYYY-MM-DD")
-	flags.StringVar(&s.until, "until", "", "read only threads begun on or before this `day`")
+	flags.StringVar(&s.since, "since", "", "read only threads begun from this `date` on: YYYY, YYYY-MM or YYYY-MM-DD")
+	flags.StringVar(&s.until, "until", "", "read only threads begun up to the end of this `date`")
 	flags.IntVar(&s.minScore, "min-score", 0, "read only questions with at least this `score`")
 	flags.BoolVar(&s.accepted, "accepted", false, "read only questions with an accepted answer; --accepted=false lifts that default")
 	flags.BoolVar(&s.filter.All, "all", false, "read all of a Stack Exchange site, without the default filters")
@@ -68,8 +67,11 @@ func (s *sourceFlags) newRun(inputs []string, note func(string)) (*forum.Run, er
 	for i, tag := range run.Filter.Tags {
 		run.Filter.Tags[i] = strings.TrimSpace(tag)
 	}
-	err := cmp.Or(dayFlag("since", s.since, &run.Filter.Since), dayFlag("until", s.until, &run.Filter.Until))
-	if s.until != "" && run.Filter.Until.Before(run.Filter.Since) {
+	since, _, badSince := daysOf("since", s.since)
+	_, until, badUntil := daysOf("until", s.until)
+	run.Filter.Since, run.Filter.Until = since, until
+	err := cmp.Or(badSince, badUntil)
+	if s.until != "" && until.Before(since) {
 		err = cmp.Or(err, errors.New("--until is before --since"))
 	}
 	if s.site != "" {
@@ -84,11 +86,18 @@ func (s *sourceFlags) newRun(inputs []string, note func(string)) (*forum.Run, er
 	return run, nil
 }
 
-func dayFlag(name, value string, into *time.Time) (err error) {
-	if *into, err = time.Parse(time.DateOnly, value); err != nil && value != "" {
-		return usageErrorf("--%s %s: write the day as YYYY-MM-DD", name, safe.Line(value))
+// daysOf returns the first and the last day of a year, month or day. Both are
+// zero if the date is empty.
+func daysOf(flag, date string) (first, last time.Time, err error) {
+	for layout, length := range map[string][3]int{"2006": {1, 0, 0}, "2006-01": {0, 1, 0}, time.DateOnly: {0, 0, 1}} {
+		if first, err := time.Parse(layout, date); err == nil {
+			return first, first.AddDate(length[0], length[1], length[2]-1), nil
+		}
 	}
-	return nil
+	if date != "" {
+		err = fmt.Errorf("--%s %q: write the date as YYYY, YYYY-MM or YYYY-MM-DD", flag, date)
+	}
+	return first, last, err
 }
 
 // leftOut says what the filters kept from being read, or is empty.
