@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,9 +15,9 @@ import (
 )
 
 func syncCommand() *cobra.Command {
-	var list string
+	var list strings.Builder
 	for _, p := range ingest.Publishers() {
-		list += fmt.Sprintf("\n  %-10s  %s", p.Name, p.Address)
+		fmt.Fprintf(&list, "\n  %-10s  %s", p.Name, p.Address)
 	}
 	cmd := &cobra.Command{
 		Use:   "sync [FEED...]",
@@ -24,7 +25,7 @@ func syncCommand() *cobra.Command {
 		Long: `Download feeds and catalogues from their publishers into the knowledge base.
 Only what has changed is fetched. A failed or shrunken download leaves the old
 data whole. With no FEED, all but cve and osv are taken:
-` + list + `
+` + list.String() + `
 
 osv needs an ecosystem, as in osv:Go. epss:DATE takes a past day's scores.
 

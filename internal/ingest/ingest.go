@@ -158,7 +158,7 @@ func (r *run) file(s *source, f *input.File) (alone bool, err error) {
 		r.fail(fmt.Errorf("%s: %w", f.Name, err))
 	}
 	if r.Files++; result.Whole || !s.found && !f.Found || result.Len() >= groupSize/10 {
-		r.Read(f.Name, fmt.Sprintf("%s, %d entries", result.Format, result.Len()))
+		r.Read(f.Name, fmt.Sprintf("%s (%d)", result.Format, result.Len()))
 	}
 	if result.Whole {
 		r.flush("")

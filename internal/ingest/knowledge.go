@@ -26,7 +26,7 @@ func (r *run) catalog(s *source, f *input.File) error {
 	}
 	r.Files++
 	r.Catalogues++
-	r.Read(f.Name, fmt.Sprintf("%s %s, %d entries", c.Name, c.Version, len(c.Entries)))
+	r.Read(f.Name, fmt.Sprintf("%s %s (%d)", c.Name, c.Version, len(c.Entries)))
 	return nil
 }
 
@@ -57,7 +57,7 @@ func (r *run) trees(s *source, f *input.File) error {
 		return err
 	}
 	r.Files++
-	r.Read(f.Name, fmt.Sprintf("trees, %d entries", total))
+	r.Read(f.Name, fmt.Sprintf("trees (%d)", total))
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"synat/internal/rank/forecast"
 	"synat/internal/triage/scan"
+	"synat/internal/version"
 	"synat/internal/vuln"
 )
 
@@ -113,6 +114,9 @@ func (fix *Fix) sumUp() {
 	case fix.Name == "":
 	case len(lead.Fixed) > 0:
 		fix.Upgrade = fix.Order().Upgrade(fix.Version, fixed)
+		if strings.HasPrefix(fix.Version, "v") { // OSV leaves out the prefix that Go needs
+			fix.Upgrade = "v" + version.Trim(fix.Upgrade)
+		}
 		fix.Action = "Upgrade " + installed + " to " + fix.Upgrade
 	case lead.urgency == listed && !lead.KEV:
 		fix.Action = "Remove " + installed

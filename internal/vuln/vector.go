@@ -67,11 +67,13 @@ func ParseVector(text, version string) (Vector, error) {
 		v.Repaired = v.Repaired || at != i && v.Major() != 3
 	}
 	v.Vector = metrics.Vector()
-	switch m := metrics.(type) {
-	case *cvss40.CVSS40:
-		v.Score = m.Score()
-	case threeScores:
+	if m, ok := metrics.(threeScores); ok {
 		v.Score, v.Temporal, v.Environmental = m.BaseScore(), m.TemporalScore(), m.EnvironmentalScore()
+	} else {
+		v.Score = score4(v.CVSS)
+	}
+	if v.Major() == 2 {
+		v.Temporal = temporal2(v.CVSS)
 	}
 	return v, nil
 }

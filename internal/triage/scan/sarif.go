@@ -133,6 +133,9 @@ func (r *reader) sarifEntry(run *sarifRun, rule *sarifRule, result *sarifResult)
 			e.Aliases = append(e.Aliases, text)
 		}
 	}
+	if tool == "Grype" {
+		e.Title = "" // it only repeats the id and the package
+	}
 	if leadingID(rule.ID) == "" {
 		e.Aliases = append(e.Aliases, vuln.FindCVEs(rule.ID+" "+rule.Short.Text)...)
 	}
