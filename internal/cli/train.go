@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -27,7 +25,7 @@ type trainFlags struct {
 	train.Options
 	output, base, model string
 	dev                 []string
-	weights             map[string]string
+	data                trainData
 	every               time.Duration
 }
 
@@ -51,7 +49,8 @@ threads, options and seed give the same model on the same kind of processor.`,
 	flags.StringVar(&f.base, "base", "", "start from this uncased BERT encoder: a Hugging Face `NAME` or a folder")
 	flags.StringVar(&f.model, "model", "", "fine-tune the model in `DIR`, not the embedded one")
 	flags.StringArrayVar(&f.dev, "dev", nil, "tune thresholds and calibrate confidences on the held-out `LABELS`")
-	flags.StringToStringVar(&f.weights, "weight", nil, "read the threads of a file name or a source N times an epoch, as `NAME=N`")
+	f.data.addFlags(cmd)
+	flags.BoolVar(&f.NewScope, "new-scope", false, "fit the scope's sentence scorer afresh instead of adapting it; takes thousands of threads")
 	flags.Float64Var(&f.Epochs, "epochs", 4, "about how often to read the threads")
 	flags.IntVar(&f.Tokens, "tokens", 0, "train on this many tokens, instead of --epochs")
 	flags.IntVar(&f.Batch, "batch", 1600, "tokens in a step")
@@ -81,7 +80,7 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 		return usageErrorf("%w", err)
 	}
 	b := &batch{cmd: cmd}
-	threads, err := f.readThreads(b, paths)
+	threads, err := f.data.read(b, paths)
 	if err != nil {
 		return err
 	}
@@ -94,30 +93,6 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	return cmp.Or(f.finish(cmd, model, dev), b.err())
-}
-
-func (f *trainFlags) readThreads(b *batch, paths []string) (threads []train.Thread, err error) {
-	weights := map[string]float64{}
-	for name, text := range f.weights {
-		if weights[name], err = strconv.ParseFloat(text, 64); err != nil || !(weights[name] >= 0.01 && weights[name] <= 100) {
-			return nil, usageErrorf("--weight %s=%s: give a number from 0.01 to 100", name, text)
-		}
-	}
-	unused := maps.Clone(weights)
-	for _, path := range paths {
-		for _, record := range b.records(path) {
-			t := train.Thread{Record: record, Weight: 1}
-			for _, name := range []string{filepath.Base(path), record.Source} {
-				t.Weight *= cmp.Or(weights[name], 1)
-				delete(unused, name)
-			}
-			threads = append(threads, t)
-		}
-	}
-	for name := range unused {
-		return nil, cmp.Or(b.err(), usageErrorf("--weight %s: no file and no thread's source has that name", name))
-	}
-	return threads, nil
 }
 
 // start returns the model that training begins with.
@@ -146,8 +121,8 @@ func (f *trainFlags) fit(cmd *cobra.Command, model *extract.Model, threads []tra
 	for i := range threads {
 		rebuilt.Add(&threads[i].Record, new(model.Rebuild(&threads[i].Record)))
 	}
-	fmt.Fprintf(log, "%d threads; the oracle rebuilds %.1f%% of their events, %.1f%% of targets, %.1f%% of instruments and %.1f%% of relations\n",
-		len(threads), rebuilt.Event.Recall(), rebuilt.Target.Recall(), rebuilt.Instrument.Recall(), rebuilt.Relation.Recall())
+	fmt.Fprintf(log, "%s; the oracle rebuilds %.1f%% of their events, %.1f%% of targets, %.1f%% of instruments and %.1f%% of relations\n",
+		counted(len(threads), "thread"), rebuilt.Event.Recall(), rebuilt.Target.Recall(), rebuilt.Instrument.Recall(), rebuilt.Relation.Recall())
 	run, err := train.NewRun(model, threads, f.Options)
 	if err != nil {
 		return err

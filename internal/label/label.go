@@ -3,7 +3,11 @@
 // extractor's output and reviewed trees all take this shape.
 package label
 
-import "synat/internal/thread"
+import (
+	"slices"
+
+	"synat/internal/thread"
+)
 
 // A Record is a thread and what was found in it.
 type Record struct {
@@ -18,6 +22,8 @@ type Record struct {
 	CWEBelief    Belief `json:"cwe_belief,omitzero"`
 	Stride       Stride `json:"stride,omitempty"`
 	StrideBelief Belief `json:"stride_belief,omitzero"`
+	// Checksum is the CRC-32 of the three parts, in a record that is Detached from them.
+	Checksum uint32 `json:"checksum,omitempty"`
 }
 
 // A Belief is how far to trust one prediction. Given labels leave it zero.
@@ -101,17 +107,20 @@ func (g Gate) Relations() (pairs []Pair) {
 
 // Spans lists every trigger, argument and mitigation.
 func (r *Record) Spans() (spans []thread.Span) {
-	for _, event := range r.Events {
-		for _, span := range []*thread.Span{&event.Trigger, event.Target, event.Instrument} {
-			if span != nil {
-				spans = append(spans, *span)
-			}
-		}
-	}
-	for _, mitigation := range r.Mitigations {
-		spans = append(spans, mitigation.Span)
+	for _, span := range r.spans() {
+		spans = append(spans, *span)
 	}
 	return spans
+}
+
+func (r *Record) spans() (spans []*thread.Span) {
+	for i, event := range r.Events {
+		spans = append(spans, &r.Events[i].Trigger, event.Target, event.Instrument)
+	}
+	for i := range r.Mitigations {
+		spans = append(spans, &r.Mitigations[i].Span)
+	}
+	return slices.DeleteFunc(spans, func(span *thread.Span) bool { return span == nil })
 }
 
 // A Stride is the STRIDE class of an attack's goal.

@@ -135,7 +135,7 @@ func Records(files iter.Seq2[*input.File, error]) iter.Seq2[label.Record, error]
 				return record, errors.New(`the thread is not labelled: it has no "events"`)
 			}
 			// Predictions from other tools may come without their text.
-			if record.Title+record.Question+record.Answer == "" {
+			if record.Detached() {
 				return record, record.CheckLinks()
 			}
 			return record, cmp.Or(checkSize(&record.Thread), record.Check())

@@ -38,6 +38,8 @@ type Options struct {
 	Bootstrap float64
 	// EDA is the chance that an unlabelled word is deleted, swapped or followed by another.
 	EDA float64
+	// NewScope drops the sentence scorer that the model has.
+	NewScope bool `json:",omitempty"`
 }
 
 // Check reports the first option that is out of range.
@@ -86,7 +88,7 @@ type Run struct {
 	scores [][]float64
 }
 
-// NewRun readies a model for training, and fits its scope if it has none.
+// NewRun readies a model for training, and fits its scope.
 func NewRun(model *extract.Model, threads []Thread, options Options) (*Run, error) {
 	if !slices.ContainsFunc(threads, func(t Thread) bool { return len(t.Events) > 0 && t.Weight > 0 }) {
 		return nil, errors.New("no thread has a labelled event to learn from")
@@ -96,6 +98,9 @@ func NewRun(model *extract.Model, threads []Thread, options Options) (*Run, erro
 		records[i] = threads[i].Record
 	}
 	r := &Run{Options: options, model: model, threads: threads}
+	if options.NewScope {
+		model.Scorer = nil
+	}
 	model.Scorer, r.scores = scope.Train(model.Scorer, records)
 	if r.Tokens == 0 {
 		r.Tokens = int(r.Epochs*r.epochTokens()) + 1

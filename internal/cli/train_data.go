@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"synat/internal/input"
+	"synat/internal/label"
+	"synat/internal/source"
+	"synat/internal/thread"
+	"synat/internal/train"
+)
+
+// trainData holds the flags that say how to read the training threads.
+type trainData struct {
+	weights map[string]string
+	texts   []string
+}
+
+func (d *trainData) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringToStringVar(&d.weights, "weight", nil, "read the threads of a file name or a source N times an epoch, as `NAME=N`")
+	cmd.Flags().StringArrayVar(&d.texts, "text", nil, "find the text for labels that hold only ids and offsets in these `THREADS`")
+}
+
+func (d *trainData) read(b *batch, paths []string) (threads []train.Thread, err error) {
+	weights := map[string]float64{}
+	for name, text := range d.weights {
+		if weights[name], err = strconv.ParseFloat(text, 64); err != nil || !(weights[name] >= 0.01 && weights[name] <= 100) {
+			return nil, usageErrorf("--weight %s=%s: give a number from 0.01 to 100", name, text)
+		}
+	}
+	texts := map[string]thread.Thread{}
+	for t, err := range source.Threads(input.Open(d.texts, b.cmd.InOrStdin())) {
+		if !b.failed(err) {
+			texts[t.ID] = t
+		}
+	}
+	unused := maps.Clone(weights)
+	for _, path := range paths {
+		for _, record := range b.records(path) {
+			if err := attach(&record, texts); err != nil {
+				b.failed(fmt.Errorf("%s: thread %s: %w", path, record.ID, err))
+				continue
+			}
+			t := train.Thread{Record: record, Weight: 1}
+			for _, name := range []string{filepath.Base(path), record.Source} {
+				t.Weight *= cmp.Or(weights[name], 1)
+				delete(unused, name)
+			}
+			threads = append(threads, t)
+		}
+	}
+	for name := range unused {
+		return nil, cmp.Or(b.err(), usageErrorf("--weight %s: no file and no thread's source has that name", name))
+	}
+	return threads, nil
+}
+
+func attach(record *label.Record, texts map[string]thread.Thread) error {
+	if !record.Detached() {
+		return nil
+	}
+	t, ok := texts[record.ID]
+	if !ok {
+		return errors.New("it has no text, and no --text file has its id")
+	}
+	return record.Attach(t)
+}
