@@ -21,6 +21,7 @@ import (
 	"synat/internal/kb"
 	"synat/internal/label"
 	"synat/internal/link"
+	"synat/internal/review"
 	"synat/internal/source"
 	"synat/internal/thread"
 	"synat/internal/tree"
@@ -141,6 +142,7 @@ func TestMeasure(t *testing.T) {
 	must(base.Store(ctx, kb.Batch{Records: records}))
 	t.Run("CAPEC", func(t *testing.T) { measurePatterns(t, base, samples) })
 	t.Run("CVE", func(t *testing.T) { measureCVEs(t, base, samples, vulnerabilities) })
+	t.Run("readability", func(t *testing.T) { measureReadability(t, samples) })
 	t.Run("duplicates", func(t *testing.T) { measureDuplicates(t, base, samples) })
 }
 
@@ -313,6 +315,28 @@ func measureDuplicates(t *testing.T, base *kb.Base, samples []*sample) {
 		found := len(where(answers, right))
 		t.Logf("merges and likely duplicates, %s: precision %s, recall %s", systems[i], ratio(found, len(answers)), ratio(found, len(have)))
 	}
+}
+
+// measureReadability counts the pairs of a readable and an unreadable tree that
+// the score puts in the right order.
+func measureReadability(t *testing.T, samples []*sample) {
+	truth := labels("readable.tsv")
+	scores := map[string][]float64{}
+	for _, s := range samples {
+		for _, verdict := range []string{"0", "1"} {
+			if truth[s.ref+" "+verdict] {
+				scores[verdict] = append(scores[verdict], review.Readability(&s.Tree))
+			}
+		}
+	}
+	halves := 0
+	for _, bad := range scores["0"] {
+		for _, good := range scores["1"] {
+			halves += 1 + cmp.Compare(good, bad)
+		}
+	}
+	t.Logf("readability: AUC %.2f on %d readable and %d unreadable trees",
+		float64(halves)/float64(2*len(scores["0"])*len(scores["1"])), len(scores["1"]), len(scores["0"]))
 }
 
 // bm25 is the baseline: Okapi BM25 over stems, with k1 = 1.2 and b = 0.75.

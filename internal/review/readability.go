@@ -14,19 +14,25 @@ import (
 )
 
 // Readability says how well a tree can be understood without its thread, from
-// 0 to 1. A vague goal spoils a tree whatever its methods are.
+// 0 to 1. A vague goal spoils a tree whatever its methods are, and a
+// technique that readers know by name helps them most.
 func Readability(t *tree.Tree) float64 {
-	var sum, methods, mitigated float64
+	var sum, methods, mitigated, technique float64
 	for n, at := range t.Walk() {
-		switch {
-		case at.Defence != t.Defence:
+		if at.Defence != t.Defence {
 			mitigated = 1
-		case at.Depth > 0 && !n.IsGroup():
+			continue
+		}
+		if len(words.Techniques().Find(words.Stems(n.Label))) > 0 {
+			technique = 1
+		}
+		if at.Depth > 0 && !n.IsGroup() {
 			sum += clarity(n)
 			methods++
 		}
 	}
-	return math.Round(100*clarity(t.Goal)*(0.25+0.65*sum/max(methods, 1)+0.1*mitigated)) / 100
+	rest := 0.2 + 0.4*sum/max(methods, 1) + 0.25*technique + 0.1*min(methods, 3)/3 + 0.05*mitigated
+	return math.Round(100*clarity(t.Goal)*rest) / 100
 }
 
 // clarity says how well one node reads alone.
