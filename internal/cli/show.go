@@ -17,11 +17,11 @@ import (
 	"synat/internal/treeio"
 )
 
-// How many paths, duplicates, parts and reviews show lists.
+// How many parts show merges, and how many paths, duplicates and reviews it lists.
 const (
+	mergedParts     = 100
 	shownPaths      = 100
 	shownDuplicates = 5
-	shownParts      = 20
 	shownReviews    = 10
 )
 
@@ -43,10 +43,13 @@ A CWE or CAPEC id shows that entry of the catalogue.`,
 		cmd.Flags().Lookup(on).DefValue = "true"
 	}
 	original := cmd.Flags().Bool("original", false, "show this one part as it was mined or imported, without merges or edits")
+	all := cmd.Flags().Bool("all", false, fmt.Sprintf("merge and list every part in the text format, not only the first %d", mergedParts))
 	return withBase(cmd, func(cmd *cobra.Command, base *kb.Base, args []string) error {
 		ctx, format, load := cmd.Context(), formatFor(out), base.Tree
 		if *original {
 			load = base.Original
+		} else if format == "text" && !*all {
+			load = func(ctx context.Context, id string) (*kb.Entry, error) { return base.Preview(ctx, id, mergedParts) }
 		}
 		return out.write(cmd, []string{base.Path()}, func(w io.Writer) error {
 			for _, name := range []string{catalog.CWE, catalog.CAPEC} {
@@ -128,11 +131,11 @@ func (r *treeReport) writeText(w io.Writer) error {
 	var text strings.Builder
 	if len(r.Parts) > 1 {
 		fmt.Fprintf(&text, "\nMerged from %d trees\n", len(r.Parts))
-		for _, part := range r.Parts[:min(len(r.Parts), shownParts)] {
+		for _, part := range r.Parts {
 			fmt.Fprintf(&text, "%-12s  %s\n", part.ID, joinNotes(string(part.Status), clip(part.Goal, 50), clip(cmp.Or(part.Title, part.Thread), 50)))
 		}
-		if len(r.Parts) > shownParts {
-			fmt.Fprintf(&text, "and %d more, which --format json lists\n", len(r.Parts)-shownParts)
+		if r.Omitted > 0 {
+			fmt.Fprintf(&text, "All of the above leaves out %s, which --all adds.\n", counted(r.Omitted, "more part"))
 		}
 	}
 	for _, part := range r.Parts {

@@ -12,8 +12,20 @@ import (
 	"synat/internal/label"
 )
 
+func retarget(events []label.Event, round int) []label.Event {
+	events = slices.Clone(events)
+	for i, e := range events {
+		if e.Target != nil {
+			events[i].Target = new(*e.Target)
+			events[i].Target.Text += fmt.Sprint(" v", round)
+		}
+	}
+	return events
+}
+
 // BenchmarkLargeBase works on every CVE and 100,000 trees. Those are the
-// training threads thirteen times over, so every tree has many duplicates.
+// training threads thirteen times over, half of the time with other targets, so
+// that there are both many distinct goals and goals with many duplicates.
 func BenchmarkLargeBase(b *testing.B) {
 	const copies, batch = 13, 256
 	records := trainingRecords(b)
@@ -23,11 +35,14 @@ func BenchmarkLargeBase(b *testing.B) {
 		path = kept
 	}
 	ctx, base := b.Context(), publicBase(b, path)
-	store := func(records []label.Record, round any) {
+	store := func(records []label.Record, round int) {
 		for chunk := range slices.Chunk(records, batch) {
 			chunk = slices.Clone(chunk)
 			for i := range chunk {
 				chunk[i].ID += fmt.Sprint("/", round)
+				if round%2 == 1 {
+					chunk[i].Events = retarget(chunk[i].Events, round)
+				}
 			}
 			must(base.Store(ctx, kb.Batch{Records: chunk}))
 		}
@@ -52,7 +67,7 @@ func BenchmarkLargeBase(b *testing.B) {
 	for _, s := range []kb.Summary{trees[len(trees)/2], trees[len(trees)-1]} {
 		b.Run(fmt.Sprintf("show/%d parts", s.Parts), func(b *testing.B) {
 			for b.Loop() {
-				must(base.Tree(ctx, s.ID))
+				must(base.Preview(ctx, s.ID, 100))
 				must(base.Duplicates(ctx, s.ID, 5))
 			}
 		})
@@ -64,7 +79,7 @@ func BenchmarkLargeBase(b *testing.B) {
 	})
 	b.Run("store", func(b *testing.B) {
 		for b.Loop() {
-			store(records[:10*batch], time.Now().UnixNano())
+			store(records[:10*batch], int(time.Now().UnixNano()))
 		}
 		b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N*10*batch), "ms/thread")
 	})

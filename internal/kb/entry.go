@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ import (
 type Entry struct {
 	tree.Tree
 	Parts []Part `json:"parts"`
+	// Omitted counts the parts that were neither listed nor merged.
+	Omitted int `json:"omitted,omitempty"`
 }
 
 // A Part is one of the mined or imported trees that an Entry merges.
@@ -37,12 +40,20 @@ type Part struct {
 
 // Tree returns the tree with an id, which may be that of any of its parts, or
 // the start of one. Rejected parts are listed but not merged, unless all are.
-func (b *Base) Tree(ctx context.Context, id string) (entry *Entry, err error) {
+func (b *Base) Tree(ctx context.Context, id string) (*Entry, error) {
+	return b.Preview(ctx, id, math.MaxInt)
+}
+
+// Preview is like Tree but takes only the first parts, which are the reviewed
+// and the most readable. That bounds its time, however many there are.
+func (b *Base) Preview(ctx context.Context, id string, parts int) (entry *Entry, err error) {
 	err = b.view(ctx, func(t *txn) error {
 		c, err := findCluster(t, id)
-		if err == nil {
-			entry, err = c.entry(t, c.live())
+		if err != nil {
+			return err
 		}
+		first := &cluster{members: c.members[:min(len(c.members), max(parts, 1))]}
+		entry, err = c.entry(t, first.members, first.live())
 		return err
 	})
 	return entry, err
@@ -55,9 +66,12 @@ func (b *Base) Original(ctx context.Context, id string) (entry *Entry, err error
 		if err != nil {
 			return err
 		}
+		if err := loadBodies(t, []*member{c.named}); err != nil {
+			return err
+		}
 		unedited := *c.named
 		unedited.edit = 0
-		entry, err = c.entry(t, []*member{&unedited})
+		entry, err = c.entry(t, []*member{c.named}, []*member{&unedited})
 		return err
 	})
 	return entry, err
@@ -102,7 +116,7 @@ func findCluster(t *txn, id string) (*cluster, error) {
 
 func loadCluster(t *txn, n int64) (*cluster, error) {
 	all, err := members(t, "WHERE cluster = ?"+headFirst, n)
-	return &cluster{members: all}, cmp.Or(err, loadBodies(t, all))
+	return &cluster{members: all}, err
 }
 
 func (c *cluster) head() *member { return c.members[0] }
@@ -119,15 +133,19 @@ func (c *cluster) live() []*member {
 func (c *cluster) revision() string {
 	var states []byte
 	for _, m := range c.members {
-		states = fmt.Appendln(states, m.id, m.state, outline(m.body))
+		states = fmt.Appendln(states, m.id, m.state, m.shape)
 	}
 	return fmt.Sprintf("%08x", fingerprint(string(states))>>31)
 }
 
-// entry merges some of the cluster's members, and uses up their bodies.
-func (c *cluster) entry(t *txn, chosen []*member) (*Entry, error) {
-	e, revision := &Entry{}, c.revision()
-	for _, m := range c.members {
+// entry lists some of the cluster's members and merges the chosen of those,
+// using up their bodies.
+func (c *cluster) entry(t *txn, listed, chosen []*member) (*Entry, error) {
+	e := &Entry{Omitted: len(c.members) - len(listed)}
+	if err := loadBodies(t, listed); err != nil {
+		return nil, err
+	}
+	for _, m := range listed {
 		e.Parts = append(e.Parts, Part{m.id, m.body.Goal.Label, m.body.Title, m.source, sourceOf(m).Thread, m.created, m.status, m.edit != 0, m.recheck})
 	}
 	var err error
@@ -139,7 +157,7 @@ func (c *cluster) entry(t *txn, chosen []*member) (*Entry, error) {
 		novelty = max(novelty, m.novelty)
 	}
 	e.Facts = facts(chosen[0], novelty)
-	e.Facts.Revision = revision
+	e.Facts.Revision = c.revision()
 	e.Links, err = linksOf(t, chosen, e.CWE)
 	return e, err
 }

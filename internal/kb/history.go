@@ -88,6 +88,10 @@ func (s *step) finish() (Review, error) {
 
 // reindex brings members' terms, class and links in line with their edits.
 func (w *writer) reindex(edited []*member) error {
+	// An edit has used up the bodies that it was made from.
+	for _, m := range edited {
+		m.body = nil
+	}
 	if err := loadBodies(w.txn, edited); err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func (b *Base) Labels(ctx context.Context, q Query, yield func(label.Record) err
 		}
 		done := map[int64]bool{}
 		for _, cluster := range clusters {
-			parts, err := members(t, "WHERE cluster = ? AND "+f.probe()+headFirst, f.with(cluster)...)
+			parts, err := members(t, f.inCluster()+headFirst, f.with(cluster)...)
 			if err != nil {
 				return err
 			}

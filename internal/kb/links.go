@@ -187,8 +187,8 @@ func (w *writer) link(th *thread.Thread, all []*member) error {
 			return err
 		}
 		capec := w.matchers.patterns.Match(t, m.created)
-		if _, err := w.exec("UPDATE trees SET cve = ?1, capec = ?2, novelty = max(?1, ?2) WHERE n = ?3 AND (cve, capec) != (?1, ?2)",
-			cve.Novelty, capec.Novelty, m.n); err != nil {
+		if _, err := w.exec("UPDATE trees SET cve = ?1, capec = ?2, novelty = ?3 WHERE n = ?4 AND (cve, capec) != (?1, ?2)",
+			cve.Novelty, capec.Novelty, link.Overall(cve.Novelty, capec.Novelty), m.n); err != nil {
 			return err
 		}
 		if err := w.saveLinks(m, slices.Concat(capec.Links, cve.Links)); err != nil {

@@ -213,14 +213,19 @@ func measurePatterns(t *testing.T, base *kb.Base, samples []*sample) {
 		}
 	}
 	var ours, plain []answer
+	var early []bool
 	described := 0
 	for _, s := range samples {
 		if right := truth[s.record.ID]; s.first && right != nil && s.measured() {
 			if right[0] != "-" {
 				described++
 			}
-			if l, ok := bestLink(must(base.Original(t.Context(), s.ID)), "CAPEC"); ok {
+			entry := must(base.Original(t.Context(), s.ID))
+			if l, ok := bestLink(entry, "CAPEC"); ok {
 				ours = append(ours, answer{s, l.ID, l.Score})
+				if _, byCVE := bestLink(entry, "CVE"); !byCVE && entry.Facts.DaysEarly > 0 {
+					early = append(early, slices.Contains(right, l.ID))
+				}
 			}
 			plain = append(plain, index.best(s, ""))
 		}
@@ -229,6 +234,8 @@ func measurePatterns(t *testing.T, base *kb.Base, samples []*sample) {
 		right := len(where(answers, func(a answer) bool { return slices.Contains(truth[a.record.ID], a.match) }))
 		t.Logf("CAPEC, %s: precision %s, recall %s", systems[i], ratio(right, len(answers)), ratio(right, described))
 	}
+	all := len(early)
+	t.Logf("early by CAPEC, synat: precision %s", ratio(len(slices.DeleteFunc(early, func(right bool) bool { return !right })), all))
 }
 
 var systems = []string{"synat", "BM25"}

@@ -28,10 +28,10 @@ const (
 // A member is one tree as it was mined or imported. What users see as a tree is
 // the merge of a cluster's members.
 type member struct {
-	n, thread       int64
-	goal, key       int64
-	id, origin      string
-	source, created string
+	n, thread        int64
+	shape, goal, key int64
+	id, origin       string
+	source, created  string
 	state
 	readability float64
 	novelty     link.Novelty
@@ -69,9 +69,9 @@ const headFirst = ` ORDER BY status = 'rejected', lead DESC, status, thread != 0
 // members returns the members that a clause picks from trees t.
 func members(t *txn, clause string, args ...any) (found []*member, err error) {
 	var m member
-	err = t.each(`SELECT n, thread, goal, key, id, origin, source, created, status, recheck, pin, lead, edit, holds, readability, novelty FROM trees t `+clause,
+	err = t.each(`SELECT n, thread, shape, goal, key, id, origin, source, created, status, recheck, pin, lead, edit, holds, readability, novelty FROM trees t `+clause,
 		into{
-			&m.n, &m.thread, &m.goal, &m.key, &m.id, &m.origin, &m.source, &m.created,
+			&m.n, &m.thread, &m.shape, &m.goal, &m.key, &m.id, &m.origin, &m.source, &m.created,
 			&m.status, &m.recheck, &m.pin, &m.lead, &m.edit, &m.holds, &m.readability, &m.novelty,
 		}, func() error { found = append(found, new(m)); return nil }, args...)
 	return found, err
@@ -80,6 +80,7 @@ func members(t *txn, clause string, args ...any) (found []*member, err error) {
 // loadBodies decodes on every core, as a cluster may have thousands of members.
 func loadBodies(t *txn, all []*member) error {
 	var group errgroup.Group
+	all = slices.DeleteFunc(slices.Clone(all), func(m *member) bool { return m.body != nil })
 	for chunk := range slices.Chunk(all, 64) {
 		bodies := make([][]byte, len(chunk))
 		for i, m := range chunk {

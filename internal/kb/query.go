@@ -50,6 +50,8 @@ type filter struct {
 	where string
 	args  []any
 	terms []string
+	// narrow is set if an index can list the trees that pass, which may be few.
+	narrow bool
 }
 
 func (f *filter) and(condition string, args ...any) {
@@ -115,8 +117,10 @@ func (f *filter) addID(kind, id string) (err error) {
 	}
 	if kind == catalog.CWE {
 		f.and("cwe = ?", id)
+		f.narrow = true
 	} else {
 		f.and("n IN (SELECT tree FROM links WHERE id = ? AND score >= ?)", vuln.NormalizeID(id), link.Match)
+		f.narrow = true
 	}
 	return nil
 }
@@ -135,8 +139,11 @@ func (f *filter) addStatus(text string) error {
 	case "all":
 	case "":
 		f.and("status != 'rejected'")
-	case Pending, Accepted, Rejected:
-		f.and("+status = ?", status)
+	case Pending:
+		f.and("status = 'pending'")
+	case Accepted, Rejected:
+		f.and("status != 'pending' AND status = ?", status) // the first half picks the index
+		f.narrow = true
 	default:
 		return fmt.Errorf("%q is not a status: use pending, accepted, rejected or all", text)
 	}

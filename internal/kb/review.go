@@ -102,6 +102,9 @@ func (b *Base) Rewrite(ctx context.Context, r Request, whole tree.Tree) (Review,
 
 func (s *step) edit(c *cluster, change func(*tree.Tree) error) error {
 	parts, sources := c.live(), map[string]source{}
+	if err := loadBodies(s.txn, parts); err != nil {
+		return err
+	}
 	for _, m := range parts {
 		sources[m.id] = sourceOf(m)
 	}
@@ -140,6 +143,9 @@ func (b *Base) Merge(ctx context.Context, r Request, others ...string) (Review, 
 		var merged []string
 		for _, id := range others {
 			other, err := findCluster(s.txn, id)
+			if err == nil {
+				err = loadBodies(s.txn, []*member{c.head(), other.head()})
+			}
 			switch {
 			case err != nil:
 				return err

@@ -3,7 +3,6 @@ package kb
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -44,7 +43,7 @@ type Page struct {
 
 // Search lists the trees that a query picks. With words, those that have them
 // in the goal come first, then in other labels, then in the evidence, each by
-// BM25. Without, the newest come first.
+// BM25 and readability. Without, the newest come first.
 func (b *Base) Search(ctx context.Context, q Query) (page Page, err error) {
 	f, err := q.filter()
 	if err != nil {
@@ -87,7 +86,7 @@ func (b *Base) Each(ctx context.Context, q Query, yield func(*Entry) error) erro
 			if err != nil {
 				return err
 			}
-			passed, err := column[int64](t, "SELECT n FROM trees t WHERE cluster = ? AND "+f.probe()+" ORDER BY n", f.with(n)...)
+			passed, err := column[int64](t, "SELECT n FROM trees t "+f.inCluster()+" ORDER BY n", f.with(n)...)
 			if err != nil {
 				return err
 			}
@@ -95,7 +94,7 @@ func (b *Base) Each(ctx context.Context, q Query, yield func(*Entry) error) erro
 			if asShown {
 				chosen = (&cluster{members: chosen}).live()
 			}
-			e, err := c.entry(t, chosen)
+			e, err := c.entry(t, c.members, chosen)
 			if err == nil {
 				err = yield(e)
 			}
@@ -107,81 +106,9 @@ func (b *Base) Each(ctx context.Context, q Query, yield func(*Entry) error) erro
 	})
 }
 
-// with returns the filter's arguments after one other.
-func (f *filter) with(first any) []any { return append([]any{first}, f.args...) }
-
-// probe returns the condition in the form that suits testing a few trees.
-func (f *filter) probe() string {
-	return strings.ReplaceAll(f.where, "n IN (SELECT tree FROM links WHERE", "EXISTS (SELECT 1 FROM links WHERE tree = n AND")
-}
-
-var errEnough = errors.New("enough rows")
-
-// pick returns the clusters of one page in order. It reads no further than it must.
-func pick(t *txn, q Query, f *filter) (clusters []int64, more bool, err error) {
-	seen := map[int64]bool{}
-	var cluster int64
-	take := func() error {
-		if seen[cluster] {
-			return nil
-		}
-		if more = q.Limit > 0 && len(clusters) == q.Limit; more {
-			return errEnough
-		}
-		if seen[cluster] = true; len(seen) > q.Offset {
-			clusters = append(clusters, cluster)
-		}
-		return nil
-	}
-	for _, id := range q.IDs {
-		var m *member
-		if m, err = findMember(t, id); err == nil {
-			err = t.each("SELECT cluster FROM trees t WHERE cluster = ? AND "+f.probe()+" LIMIT 1", into{&cluster}, take, f.with(m.cluster())...)
-		}
-		if err != nil {
-			break
-		}
-	}
-	if len(f.terms) == 0 && len(q.IDs) == 0 {
-		order := " ORDER BY created DESC, id"
-		if q.Waiting {
-			order = " ORDER BY readability DESC, id"
-		}
-		err = t.each("SELECT cluster FROM trees t WHERE "+f.where+order, into{&cluster}, take, f.args...)
-	}
-	for _, match := range tiers(f.terms, q.Any) {
-		if err == nil && len(q.IDs) == 0 {
-			err = t.each("SELECT cluster FROM terms CROSS JOIN trees t ON n = terms.rowid WHERE terms MATCH ? AND "+f.probe()+
-				" ORDER BY bm25(terms, 4, 2, 0.5, 0) * (1 + readability), id", into{&cluster}, take, f.with(match)...)
-		}
-	}
-	if errors.Is(err, errEnough) {
-		err = nil
-	}
-	return clusters, more, err
-}
-
-// tiers returns the text queries to try in turn. Ranking costs time for every
-// match, and a common word fills a page from the goals alone.
-func tiers(terms []string, anyWord bool) []string {
-	switch {
-	case len(terms) == 0:
-		return nil
-	case anyWord:
-		return []string{"{goal labels}: " + phrases(terms, " OR ")}
-	}
-	all := phrases(terms, " AND ")
-	return []string{"goal: " + all, "{goal labels}: " + all, "{goal labels evidence}: " + all}
-}
-
-// phrases quotes terms, which hold only letters, digits and underscores.
-func phrases(terms []string, operator string) string {
-	return `("` + strings.Join(terms, `"`+operator+`"`) + `")`
-}
-
 // summarize also returns the head's own tree.
 func summarize(t *txn, cluster int64, f *filter) (Summary, *tree.Tree, error) {
-	picked := "WHERE cluster = ? AND " + f.probe()
+	picked := f.inCluster()
 	heads, err := members(t, picked+headFirst+" LIMIT 1", f.with(cluster)...)
 	if err = cmp.Or(err, loadBodies(t, heads)); err != nil {
 		return Summary{}, nil, err
@@ -258,8 +185,8 @@ func alike(t *txn, goal []string, own int64, limit int) ([]int64, error) {
 	if len(options) == 0 {
 		return nil, nil
 	}
-	return column[int64](t, `WITH hits AS MATERIALIZED (
-			SELECT cluster, bm25(terms) score FROM terms CROSS JOIN trees ON n = terms.rowid
-			WHERE terms MATCH ? AND cluster != ? AND status != 'rejected')
-		SELECT cluster FROM hits GROUP BY 1 ORDER BY min(score), 1 LIMIT ?`, "meaning: ("+strings.Join(options, " OR ")+")", own, limit)
+	return column[int64](t, `WITH best AS MATERIALIZED (SELECT rowid, rank FROM goals WHERE goals MATCH ?1 ORDER BY rank, rowid LIMIT ?3)
+		SELECT DISTINCT cluster FROM (SELECT max(n) n, rank, key FROM best CROSS JOIN trees ON goal = best.rowid GROUP BY key) JOIN trees t USING (n)
+		WHERE cluster != ?2 AND EXISTS (SELECT 1 FROM trees WHERE cluster = t.cluster AND status != 'rejected')
+		ORDER BY rank, t.key LIMIT ?3`, strings.Join(options, " OR "), own, limit)
 }

@@ -233,11 +233,12 @@ func predecessors(old, fresh []*member) []*member {
 // succeed stores a tree, in the place of an old one if there is one.
 func (w *writer) succeed(old, m *member) (err error) {
 	var accepted any
+	m.shape = shapeOf(m.body)
 	if old == nil {
 		m.id, err = w.freeID(m.body.ID)
 	} else {
 		m.n, m.id, m.state = old.n, old.id, old.state
-		if m.judged() && (m.thread != 0 || m.edit != 0) && !m.recheck && outline(old.body) != outline(m.body) {
+		if m.judged() && (m.thread != 0 || m.edit != 0) && !m.recheck && old.shape != m.shape {
 			m.recheck, accepted = true, encode(old.body)
 		}
 	}
@@ -267,6 +268,7 @@ func (w *writer) succeed(old, m *member) (err error) {
 func (w *writer) setKey(m *member) error {
 	strict, loose := merge.Keys(m.body)
 	m.key, m.goal = fingerprint(strict), fingerprint(loose)
+	w.goals[m.goal] = merge.Action(m.body.Goal.Label)
 	if len(m.body.Goal.Evidence) > 0 {
 		_, err := w.get("SELECT key FROM trees WHERE goal = ?1 AND key = ?1 LIMIT 1", into{&m.key}, m.goal)
 		return err
@@ -276,13 +278,13 @@ func (w *writer) setKey(m *member) error {
 	return err
 }
 
-// outline is what a reviewer judges of a tree: its wording and shape.
-func outline(t *tree.Tree) string {
+// shapeOf hashes what a reviewer judges of a tree: its wording and shape.
+func shapeOf(t *tree.Tree) int64 {
 	var text []byte
 	for n, at := range t.Walk() {
 		text = fmt.Appendln(text, at.Depth, at.Counters, n.Gate, n.Label)
 	}
-	return string(text)
+	return fingerprint(string(text))
 }
 
 // freeID returns the wanted id if it is free and fit to be typed, or to name a

@@ -20,6 +20,9 @@ func TestDuplicatesMergeAndKeepTheirCredit(t *testing.T) {
 	if got := sketch(entry.Goal); !strings.HasSuffix(got, "×2 or(Sniff traffic×2, Inject script×1)") {
 		t.Errorf("merged into %s", got)
 	}
+	preview, err := f.Preview(t.Context(), entry.ID, 1)
+	check(t, err)
+	want(t, fmt.Sprint(len(preview.Goal.Evidence), preview.Omitted, preview.Facts.Revision), fmt.Sprint(1, 1, entry.Facts.Revision))
 	for n := range entry.Walk() {
 		for _, e := range n.Evidence {
 			want(t, e.Author+" "+e.URL+" "+e.Licence, "author of "+e.Thread+" https://forum.example/questions/"+e.Thread+" CC BY-SA 4.0")
@@ -112,6 +115,7 @@ func TestNovelty(t *testing.T) {
 		"describes a later CVE":       {titled(report, "Stored XSS in Quillpad avatar_url field", ""), "early 30"},
 		"shares only a CWE":           {titled(mined("11", "CWE-79", "deface shop", "inject script"), "Stored XSS in my shop", ""), "known 0"},
 		"precedes its pattern":        {mined("12", "CWE-1", "backdoor release", "poison build cache"), "early 30"},
+		"precedes only its pattern":   {titled(mined("12", "CWE-1", "backdoor release", "poison build cache"), "CVE-2015-3000", ""), "known 0"},
 		"like nothing":                {guessed, "new 0"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -150,6 +154,24 @@ func TestSearch(t *testing.T) {
 			t.Errorf("%+v: got %v", q, err)
 		}
 	}
+}
+
+func TestPagesOfACommonWordHoldEveryTreeOnce(t *testing.T) {
+	var records []label.Record
+	for i := range many + 10 {
+		records = append(records, mined(fmt.Sprint(i), "CWE-1", fmt.Sprint("drain pool p", i%(many/2)), "borrow funds"))
+	}
+	f, found := newFixture(t, records...), map[string]int{}
+	for q, more := (Query{Words: "pool", CWE: "1", Limit: 400}), true; more; q.Offset += q.Limit {
+		page, err := f.Search(t.Context(), q)
+		check(t, err)
+		for _, s := range page.Trees {
+			found[s.ID]++
+			want(t, found[s.ID], 1)
+		}
+		more = page.More
+	}
+	want(t, len(found), many/2)
 }
 
 func TestNearDuplicatesAreOfferedAndVagueTreesComeLast(t *testing.T) {

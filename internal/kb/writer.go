@@ -19,8 +19,9 @@ type writer struct {
 	base  *Base
 	tally Tally
 	edits map[int64]*edit
-	// terms wait for the end, as the text index is flushed by other statements.
+	// terms and goals wait for the end, as a text index is flushed by other statements.
 	terms    map[int64]indexed
+	goals    map[int64]string
 	matchers *matchers
 }
 
@@ -34,7 +35,7 @@ type indexed struct {
 
 func (b *Base) change(ctx context.Context, f func(*writer) error) error {
 	return b.update(ctx, func(t *txn) error {
-		w := &writer{txn: t, base: b, edits: map[int64]*edit{}, terms: map[int64]indexed{}}
+		w := &writer{txn: t, base: b, edits: map[int64]*edit{}, terms: map[int64]indexed{}, goals: map[int64]string{}}
 		if err := f(w); err != nil {
 			return err
 		}
@@ -49,7 +50,16 @@ func (w *writer) flushTerms() (err error) {
 			_, err = w.exec("DELETE FROM terms WHERE rowid = ?", n)
 		}
 		if err == nil && row.columns != nil {
-			_, err = w.exec("INSERT INTO terms (goal, labels, evidence, meaning, rowid) VALUES (?, ?, ?, ?, ?)", append(row.columns, n)...)
+			_, err = w.exec("INSERT INTO terms (goal, labels, evidence, rowid) VALUES (?, ?, ?, ?)", append(row.columns, n)...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, goal := range slices.Sorted(maps.Keys(w.goals)) {
+		var known bool
+		if _, err = w.get("SELECT 1 FROM goals WHERE rowid = ?", into{&known}, goal); err == nil && !known {
+			_, err = w.exec("INSERT INTO goals (rowid, meaning) VALUES (?, ?)", goal, strings.Join(merge.Meaning(w.goals[goal]), " "))
 		}
 		if err != nil {
 			return err
@@ -93,9 +103,9 @@ func (w *writer) save(m *member) error {
 		}
 	}
 	w.terms[m.n] = indexed{termsOf(t), replaces || w.terms[m.n].replaces}
-	_, err = w.exec(`REPLACE INTO trees (n, id, thread, origin, goal, key, cluster, status, recheck, pin, lead, edit, holds, source, created, cwe, stride, readability)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		m.n, m.id, m.thread, m.origin, m.goal, m.key, m.cluster(), m.status, m.recheck, m.pin, m.lead, m.edit, m.holds,
+	_, err = w.exec(`REPLACE INTO trees (n, id, thread, origin, shape, goal, key, cluster, status, recheck, pin, lead, edit, holds, source, created, cwe, stride, readability)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		m.n, m.id, m.thread, m.origin, m.shape, m.goal, m.key, m.cluster(), m.status, m.recheck, m.pin, m.lead, m.edit, m.holds,
 		m.source, m.created, t.CWE, t.Stride, review.Readability(t))
 	return err
 }
@@ -131,5 +141,5 @@ func termsOf(t *tree.Tree) []any {
 		}
 	}
 	join := func(terms []string) string { return strings.Join(terms, " ") }
-	return []any{join(words.Terms(t.Goal.Label)), join(labels), join(evidence), join(merge.Meaning(merge.Action(t.Goal.Label)))}
+	return []any{join(words.Terms(t.Goal.Label)), join(labels), join(evidence)}
 }

@@ -24,7 +24,7 @@ const Match = 0.5
 const closest = 3
 
 // A Novelty says how a tree stands to a catalogue. Past Known, it counts the
-// days by which the thread came first. The greater of two stands for both.
+// days by which the thread came first. Of two merged trees, the greater counts.
 type Novelty int
 
 // The novelties, but for the early ones.
@@ -40,6 +40,15 @@ func (n Novelty) DaysEarly() int { return int(max(n-Known, 0)) }
 
 func (n Novelty) String() string {
 	return [...]string{"", "new", "known", "early"}[min(n, Known+1)]
+}
+
+// Overall returns a tree's novelty. A CVE is the closer match, so where there is
+// one, a pattern that was catalogued later doesn't make the tree early.
+func Overall(cve, capec Novelty) Novelty {
+	if cve >= Known {
+		return cve
+	}
+	return max(cve, capec)
 }
 
 // against returns the novelty of a thread that matches an entry of some day.

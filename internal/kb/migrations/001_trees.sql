@@ -28,6 +28,7 @@ CREATE TABLE trees (
     id          TEXT NOT NULL UNIQUE,
     thread      INTEGER NOT NULL, -- 0 for an imported tree
     origin      TEXT NOT NULL,    -- knows the tree again when its thread or file comes back
+    shape       INTEGER NOT NULL, -- a hash of its wording and gates
     goal        INTEGER NOT NULL, -- a hash of the loose one of merge.Keys
     key         INTEGER NOT NULL, -- the goal if a drawn tree has it, else the strict key
     cluster     INTEGER NOT NULL, -- the pin if there is one, else the key
@@ -52,6 +53,8 @@ CREATE INDEX trees_by_thread ON trees (thread, origin);
 CREATE INDEX trees_by_goal ON trees (goal, key);
 CREATE INDEX trees_by_cluster ON trees (cluster, status = 'rejected', lead DESC, status, thread != 0, readability DESC, created, id, novelty, recheck);
 CREATE INDEX trees_by_date ON trees (created DESC, id, status, novelty, cwe, stride, source, cluster);
+CREATE INDEX trees_by_cwe ON trees (cwe, created DESC, id);
+CREATE INDEX trees_reviewed ON trees (created DESC, id, status) WHERE status != 'pending';
 CREATE INDEX trees_waiting ON trees (readability DESC, id, novelty, cwe, stride, source, created, cluster, status, recheck) WHERE status = 'pending' OR recheck;
 
 -- Apart from trees, to keep those rows short.
@@ -63,9 +66,12 @@ CREATE TABLE bodies (
 
 -- Terms from package words, by trees.n.
 CREATE VIRTUAL TABLE terms USING fts5 (
-    goal, labels, evidence, meaning,
+    goal, labels, evidence,
     content = '', contentless_delete = 1, tokenize = "ascii tokenchars '_'"
 );
+
+-- The merge.Meaning of each distinct goal, by trees.goal.
+CREATE VIRTUAL TABLE goals USING fts5 (meaning, content = '', tokenize = "ascii tokenchars '_'");
 
 CREATE TABLE links (
     tree  INTEGER NOT NULL,
