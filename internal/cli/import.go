@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -54,6 +55,9 @@ func ingesting(cmd *cobra.Command, run func(*kb.Base, []string, ingest.Options) 
 		if *format != "text" && *format != "json" {
 			return usageErrorf("unknown format %q: use text or json", *format)
 		}
+		// Most of the heap is text that the collector need not scan, so collecting
+		// more often costs little time and saves much memory.
+		defer debug.SetGCPercent(debug.SetGCPercent(40))
 		s, err := run(base, args, ingest.Options{
 			Read: func(name, content string) { fmt.Fprintln(cmd.ErrOrStderr(), safe.Line(name+": "+content)) },
 			Warn: func(err error) { warn(cmd, "warning: %v", err) },

@@ -97,7 +97,7 @@ func (r *run) stopped() bool {
 }
 
 func (r *run) read(s source, files iter.Seq2[*input.File, error]) {
-	failures, read, skipped := r.Failures, r.Files, len(r.Skipped)
+	failures, read := r.Failures, r.Files
 	alone := false
 	for f, err := range files {
 		if err != nil {
@@ -115,8 +115,10 @@ func (r *run) read(s source, files iter.Seq2[*input.File, error]) {
 		}
 	}
 	if r.Files == read && r.Failures == failures && !s.found {
-		r.Skipped = r.Skipped[:skipped]
 		r.fail(fmt.Errorf("%s: %w", s.name, feed.ErrUnknown))
+	}
+	if r.download { // the publishers' archives also hold schemas and notes
+		r.Skipped = nil
 	}
 	if r.Files > read && r.Failures == failures && s.mark.Source != "" {
 		r.pending.Marks = append(r.pending.Marks, s.mark)

@@ -93,6 +93,11 @@ type feedWriter struct {
 }
 
 func (w *feedWriter) store(update FeedUpdate) error {
+	// What is replaced may have come from any file, which must then be read
+	// again. That isn't worth a new download of all CVEs.
+	if _, err := w.exec("UPDATE feed_marks SET version = '' WHERE ? AND source NOT GLOB 'sync:nvd*' AND source NOT GLOB 'sync:cve*'", w.replace); err != nil {
+		return err
+	}
 	for _, kind := range update.Clear {
 		if err := w.count(&w.Removed, "DELETE FROM vulnerability_evidence WHERE kind = ?", string(kind)); err != nil {
 			return err

@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -35,6 +36,10 @@ func (d Dates) Parse(value string) (time.Time, error) {
 		if t, err := time.Parse(layout, value); err == nil {
 			return vuln.Day(t), nil
 		}
+	}
+	// A spreadsheet's own count of days, for the years 1982 to 2119.
+	if days, err := strconv.ParseFloat(value, 64); err == nil && 30_000 <= days && days <= 80_000 {
+		return time.Date(1899, 12, 30+int(days), 0, 0, 0, 0, time.UTC), nil
 	}
 	dayFirst, monthFirst := bothWays(value)
 	switch {

@@ -51,7 +51,7 @@ type Table struct {
 func Find(f *input.File, isHeader func(Header) bool) (*Table, bool) {
 	var best *Table
 	for _, separator := range ",;\t|" {
-		r := newReader(bytes.NewReader(f.Head()), separator)
+		r := newReader(watch(bytes.NewReader(f.Head()), f.Head()), separator)
 		for cells, err := r.Read(); err == nil; cells, err = r.Read() {
 			header := make(Header, len(cells))
 			for i, cell := range cells {
@@ -126,7 +126,7 @@ func (t *Table) Rows() iter.Seq2[Row, error] {
 		var header []string
 		var last shape
 		ragged := false
-		watched := &watcher{Reader: t.file}
+		watched := watch(t.file, t.file.Head())
 		r := newReader(watched, t.separator)
 		for {
 			cells, err := r.Read()
@@ -143,7 +143,7 @@ func (t *Table) Rows() iter.Seq2[Row, error] {
 			if line == t.line {
 				header = slices.Clone(cells)
 			}
-			filled := slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+			filled := slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, " \t-:`") != "" }) // not a Markdown rule
 			if line <= t.line || !filled || slices.Equal(cells, header) {
 				continue
 			}
@@ -181,10 +181,20 @@ type watcher struct {
 	io.Reader
 	quotes int
 	last   byte
+	// bareCR is set if lines end in a carriage return alone, as on old Macs.
+	bareCR bool
+}
+
+func watch(r io.Reader, head []byte) *watcher {
+	end := bytes.IndexAny(head, "\r\n")
+	return &watcher{Reader: r, bareCR: end >= 0 && head[end] == '\r' && !bytes.HasPrefix(bytes.TrimLeft(head[end:], "\r"), []byte("\n"))}
 }
 
 func (w *watcher) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
+	if w.bareCR {
+		copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	}
 	if n > 0 {
 		w.quotes, w.last = w.quotes+bytes.Count(p[:n], []byte{'"'}), p[n-1]
 	}

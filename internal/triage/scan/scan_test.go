@@ -60,6 +60,7 @@ func TestEveryScannerGivesTheSameEntry(t *testing.T) {
 	for name, text := range sameFinding {
 		check(name, text)
 	}
+	check("an old Mac's", "CVE,Package,Version,Fixed in,Severity\rCVE-2024-0001,org.acme:web,1.0,1.2,High\r")
 	check("a spreadsheet", "Open items\r\n\r\nSeverity;Package;CVE ID;Installed version;Fixed in\r\nHigh;org.acme:web; cve-2024-0001;1.0;1.2\r\n;;;;\r\n")
 }
 

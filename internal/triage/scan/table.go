@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"synat/internal/input"
 	"synat/internal/sheet"
@@ -167,7 +168,10 @@ func (r *reader) tableFacts(e *Entry, row sheet.Row, c *columns) {
 	for i, version := range tableVersions {
 		// Qualys writes "9.9 (AV:N/...)".
 		number, vector, _ := strings.Cut(row.Get(c.scores[i]), "(")
-		score, _ := sheet.Number(number) // such as "N/A" is no score
+		score, err := sheet.Number(number)
+		if err != nil && strings.ContainsFunc(number, unicode.IsDigit) { // unlike "N/A", it may have been a score
+			r.Warnings = append(r.Warnings, fmt.Errorf("line %d: left out the CVSS score: %w", row.Line, err))
+		}
 		if vector = cmp.Or(vector, row.Get(c.vectors[i])); !strings.Contains(vector, "AV:") {
 			vector = ""
 		}

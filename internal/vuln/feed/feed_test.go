@@ -96,6 +96,8 @@ func TestEvidence(t *testing.T) {
 		{"\ufeffSightings\r\n\r\nDate seen;CVE ID\r\n01.03.2024; cve-2024-0001\r\n;\r\n", "exploited  2024-03-01"},
 		{"cve\tdate\nCVE-2024-0001\t3/1/2024\nCVE-2024-0002\t3/13/2024\n", "exploited  2024-03-01"},
 		{"cve|date\nCVE-2024-0001|1/3/24\nCVE-2024-0002|13/3/24\n", "exploited  2024-03-01"},
+		{"cve,date\rCVE-2024-0001,45352\r", "exploited  2024-03-01"},
+		{"| CVE | Date |\n|---|---|\n| CVE-2024-0001 | 2024-03-01 |\n", "exploited  2024-03-01"},
 		{"cve,date\nCVE-2024-0001,\"Mar 1, 2024\"", "exploited  2024-03-01"},
 	} {
 		r, err := read("CVE-2024-0001.json", c.text)
