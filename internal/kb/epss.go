@@ -39,7 +39,8 @@ func (w *feedWriter) epss(day *vuln.EPSS) error {
 	blocks := map[string][]byte{}
 	for id, score := range day.Scores {
 		cut := len(id) - epssSuffix
-		block := append(blocks[id[:cut]], id[cut:]...)
+		block := blocks[id[:cut]]
+		block = append(block, id[cut:]...)
 		block = binary.LittleEndian.AppendUint32(block, math.Float32bits(score.Probability))
 		blocks[id[:cut]] = binary.LittleEndian.AppendUint32(block, math.Float32bits(score.Percentile))
 	}
@@ -98,16 +99,4 @@ func latestEPSS(t *txn, asOf time.Time, ids ...string) (vuln.EPSS, error) {
 func (b *Base) EPSS(ctx context.Context, asOf time.Time) (day vuln.EPSS, err error) {
 	err = b.view(ctx, func(t *txn) error { day, err = latestEPSS(t, asOf); return err })
 	return day, err
-}
-
-// EPSSDates returns the days that have scores, the earliest first.
-func (b *Base) EPSSDates(ctx context.Context) (days []time.Time, err error) {
-	err = b.view(ctx, func(t *txn) error {
-		var key int64
-		return t.each("SELECT day FROM epss_days ORDER BY day", into{&key}, func() error {
-			days = append(days, fromUnix(key))
-			return nil
-		})
-	})
-	return days, err
 }

@@ -213,7 +213,7 @@ func (w *feedWriter) merge(stored, v *vuln.Vulnerability) (*vuln.Vulnerability, 
 	if err == nil && stored.Origin != "" {
 		err = keep(stored)
 	}
-	if own, ok := copies[v.Origin]; err == nil && !(ok && w.outdated(&own, v)) {
+	if own, ok := copies[v.Origin]; err == nil && (!ok || !w.outdated(&own, v)) {
 		err = keep(v)
 	}
 	if err != nil {
@@ -274,6 +274,5 @@ func (w *feedWriter) renewCatalog(batch *vuln.Batch) (current bool, err error) {
 }
 
 func idArray(ids []string) string {
-	text, _ := json.Marshal(ids) // strings always encode
-	return string(text)
+	return encode(ids)
 }

@@ -99,7 +99,7 @@ func (f *Finding) exploitation(evidence []vuln.Evidence) {
 	}
 	kev, own := find(vuln.KEV), find(vuln.Exploited)
 	f.KEV = kev != nil || f.stated.KEV
-	why := ""
+	var why string
 	switch {
 	case kev != nil:
 		if f.urgency, why = listed, "known exploited: in CISA KEV since "+day(kev.Date); !kev.Due.IsZero() {

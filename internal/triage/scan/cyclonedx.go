@@ -111,14 +111,11 @@ func (r *reader) cycloneDX(b *bom) error {
 			r.add(e)
 		}
 		for _, target := range v.Affects {
-			e, known := e, false
-			ref := target.Ref
+			e, ref := e, target.Ref
 			if strings.HasPrefix(ref, "urn:cdx:") { // a link into another SBOM
 				_, ref, _ = strings.Cut(ref, "#")
 			}
-			if e.Package, known = packages[ref]; !known {
-				e.Package = cmp.Or(newPackage("", "", "", ref), Package{Name: ref})
-			}
+			e.Package = cmp.Or(packages[ref], newPackage("", "", "", ref), Package{Name: ref})
 			e.Fixed = recommended(v.Recommendation, e.Package.Name)
 			for _, version := range target.Versions {
 				if version.Status == "unaffected" && e.Package.Order().Compare(version.Version, e.Package.Version) > 0 {

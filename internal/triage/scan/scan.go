@@ -90,7 +90,7 @@ func Read(f *input.File) (*Report, error) {
 	if err := read(); err != nil {
 		return nil, err
 	}
-	return &r.Report, nil
+	return new(r.Report), nil // a copy, which lets go of the file's buffer
 }
 
 func (r *reader) recognize() (format string, read func() error) {
@@ -142,6 +142,7 @@ func documents[T any](r *reader, add func(*T) error) error {
 // sound yields the entries of a list that could be decoded, and reports the others.
 func sound[T any](r *reader, list []jsonscan.Entry[T]) iter.Seq[*T] {
 	return func(yield func(*T) bool) {
+		r.Entries = slices.Grow(r.Entries, len(list))
 		for i := range list {
 			if list[i].Err != nil {
 				r.reject(list[i].Err)

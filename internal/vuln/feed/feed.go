@@ -57,7 +57,7 @@ func Read(f *input.File, o Options) (*Result, error) {
 	if err := read(); err != nil {
 		return nil, err
 	}
-	return &r.Result, nil
+	return new(r.Result), nil // a copy, which lets go of the file's buffer
 }
 
 func (r *reader) recognize() (format string, read func() error) {
