@@ -2,14 +2,11 @@ package cli
 
 import (
 	"io"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"synat/internal/kb"
-	"synat/internal/rank/backtest"
-	"synat/internal/rank/corpus"
 	"synat/internal/rank/report"
 	"synat/internal/vuln"
 )
@@ -43,25 +40,14 @@ Several days are pooled into one result.`,
 			}
 			days = append(days, day)
 		}
-		slices.SortFunc(days, time.Time.Compare)
-		days = slices.Compact(days)
 		kinds, err = parseKinds(kindNames)
 		return err
 	}
 	return withBase(cmd, func(cmd *cobra.Command, base *kb.Base, _ []string) error {
-		var trials []*backtest.Trial
-		for _, day := range days {
-			c, err := base.Corpus(cmd.Context(), day)
-			if err != nil {
-				return err
-			}
-			trial, err := backtest.Run(cmd.Context(), c, corpus.DayOf(day), kinds)
-			if err != nil {
-				return err
-			}
-			trials = append(trials, trial)
+		summary, err := base.Backtest(cmd.Context(), days, kinds)
+		if err != nil {
+			return err
 		}
-		summary := backtest.Summarize(trials)
 		return out.write(cmd, []string{base.Path()}, func(w io.Writer) error {
 			return writeAnalysis(w, format, report.Backtest(summary), summary)
 		})

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,7 +14,6 @@ import (
 	"synat/internal/kb"
 	"synat/internal/rank"
 	"synat/internal/rank/cluster"
-	"synat/internal/rank/corpus"
 	"synat/internal/rank/report"
 	"synat/internal/rank/textrank"
 	"synat/internal/vuln"
@@ -124,14 +122,11 @@ func (f *rankFlags) check(cmd *cobra.Command, args []string) (err error) {
 }
 
 func parseAsOf(text string) (time.Time, error) {
-	day, err := vuln.ParseTime(strings.ReplaceAll(strings.TrimSpace(text), "/", "-"))
-	switch {
-	case err != nil || day.Year() < 1988: // the oldest CVE is of that year
-		return day, usageErrorf("--as-of needs a day as YYYY-MM-DD, not %q", text)
-	case day.After(time.Now().AddDate(0, 0, 1)):
-		return day, usageErrorf("--as-of %s is in the future", text)
+	day, err := rank.ParseAsOf(text)
+	if err != nil {
+		return day, usageErrorf("--as-of %w", err)
 	}
-	return vuln.Day(day), nil
+	return day, nil
 }
 
 func evidenceFlag(cmd *cobra.Command, names *[]string) {
@@ -213,14 +208,7 @@ func (f *rankFlags) rank(cmd *cobra.Command, base *kb.Base) error {
 }
 
 func (f *rankFlags) clusterReport(cmd *cobra.Command, base *kb.Base) error {
-	c, err := base.Corpus(cmd.Context(), f.AsOf)
-	if err != nil {
-		return err
-	}
-	if f.AsOf.IsZero() {
-		c.SetToNewest(c.Day)
-	}
-	studies, err := cluster.Studies(cmd.Context(), c.WithEvidence(f.Evidence), corpus.DayOf(cmp.Or(f.AsOf, c.Day.Time())), f.CVSSVersion, f.K)
+	studies, err := base.Clusters(cmd.Context(), f.RankQuery)
 	if err != nil {
 		return err
 	}

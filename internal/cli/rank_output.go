@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"synat/internal/rank"
-	"synat/internal/rank/forecast"
 	"synat/internal/rank/report"
 	"synat/internal/safe"
 )
@@ -29,26 +28,12 @@ func writeRanking(w io.Writer, entries []rank.Entry, method rank.Method, format 
 		if len(description) > 68 {
 			description = append(description[:67], '…')
 		}
-		fmt.Fprintf(out, "%4d  %-14s  %8s  %s\n", e.Rank, safe.Line(e.ID), spellScore(e, method), string(description))
+		fmt.Fprintf(out, "%4d  %-14s  %8s  %s\n", e.Rank, safe.Line(e.ID), e.Spell(method), string(description))
 		for _, reason := range e.Reasons {
 			fmt.Fprintf(out, "%32s%s\n", "", safe.Line(reason))
 		}
 	}
 	return out.Flush()
-}
-
-func spellScore(e rank.Entry, method rank.Method) string {
-	switch {
-	case e.Unscored:
-		return "unknown"
-	case method == rank.CVSS:
-		return fmt.Sprintf("%.1f", e.Score)
-	case method == rank.TextRank:
-		return fmt.Sprintf("%.4f", e.Score)
-	case method == rank.Forecast && e.Listed:
-		return "in KEV"
-	}
-	return forecast.Percent(e.Score)
 }
 
 func writeRankingCSV(w io.Writer, entries []rank.Entry) error {

@@ -13,7 +13,6 @@ import (
 	"synat/internal/catalog"
 	"synat/internal/kb"
 	"synat/internal/safe"
-	"synat/internal/tree"
 	"synat/internal/treeio"
 )
 
@@ -70,30 +69,9 @@ A CWE or CAPEC id shows that entry of the catalogue.`,
 type treeReport struct {
 	Version int `json:"version"`
 	*kb.Entry
-	Paths []pathReport `json:"paths"`
-	// AllPaths is false if only the shortest paths are listed.
-	AllPaths   bool         `json:"all_paths"`
-	Uncovered  []nodeReport `json:"uncovered"`
+	treeio.Analysis
 	Duplicates []kb.Summary `json:"duplicates,omitempty"`
 	History    []kb.Review  `json:"history,omitempty"`
-}
-
-type pathReport struct {
-	Steps   []nodeReport `json:"steps"`
-	Covered bool         `json:"covered"`
-}
-
-type nodeReport struct {
-	ID    string `json:"id"`
-	Label string `json:"label"`
-}
-
-func nodeReports(nodes []*tree.Node) []nodeReport {
-	reports := make([]nodeReport, len(nodes))
-	for i, n := range nodes {
-		reports[i] = nodeReport{n.ID, n.Label}
-	}
-	return reports
 }
 
 func showTree(ctx context.Context, w io.Writer, base *kb.Base, entry *kb.Entry, name string, options treeio.Options) (err error) {
@@ -108,11 +86,7 @@ func showTree(ctx context.Context, w io.Writer, base *kb.Base, entry *kb.Entry, 
 		if options.NoQuotes {
 			entry.Tree = treeio.WithoutQuotes(&entry.Tree)
 		}
-		paths, all := entry.Paths(shownPaths)
-		for _, path := range paths {
-			report.Paths = append(report.Paths, pathReport{nodeReports(path.Steps), path.Covered})
-		}
-		report.AllPaths, report.Uncovered = all, nodeReports(entry.Uncovered())
+		report.Analysis = treeio.Analyse(&entry.Tree, shownPaths)
 		return writeJSONLines(w, []treeReport{report})
 	}
 	format, err := treeio.Lookup(name)

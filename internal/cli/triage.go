@@ -151,34 +151,12 @@ func (t *triaging) readRules() error {
 	return nil
 }
 
-// readReports fails even on an unknown file in a folder: it may be the report that mattered.
-func (t *triaging) readReports(files iter.Seq2[*input.File, error]) (reports []*scan.Report) {
+func (t *triaging) readReports(files iter.Seq2[*input.File, error]) []*scan.Report {
 	fail := func(err error) {
 		t.failed(err)
 		t.unread = append(t.unread, err.Error())
 	}
-	for f, err := range files {
-		if t.cmd.Context().Err() != nil {
-			return nil
-		}
-		if err != nil {
-			fail(err)
-			continue
-		}
-		r, err := scan.Read(f)
-		if err != nil {
-			fail(fmt.Errorf("%s: %w", f.Name, err))
-			continue
-		}
-		for _, err := range r.Errors {
-			fail(fmt.Errorf("%s: %w", f.Name, err))
-		}
-		for _, warning := range r.Warnings {
-			warn(t.cmd, "%s: %v", f.Name, warning)
-		}
-		reports = append(reports, r)
-	}
-	return reports
+	return scan.ReadAll(t.cmd.Context(), files, fail, func(err error) { warn(t.cmd, "%v", err) })
 }
 
 func (t *triaging) gate(plan *triage.Plan) (unchecked error) {

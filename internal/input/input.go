@@ -112,12 +112,19 @@ func Read(name string, r io.Reader) iter.Seq2[*File, error] {
 	return func(yield func(*File, error) bool) { walker{yield: yield}.stream(name, r) }
 }
 
+// ReadAtMost is [Read] for a stream from a stranger. Reads fail once the stream
+// and all that is unpacked from it come to more than limit bytes.
+func ReadAtMost(name string, r io.Reader, limit int64) iter.Seq2[*File, error] {
+	return func(yield func(*File, error) bool) { walker{yield: yield, quota: &quota{limit: limit}}.stream(name, r) }
+}
+
 // A walker descends into one input. Its methods return false once the caller
 // has stopped listening.
 type walker struct {
 	yield func(*File, error) bool
 	found bool
 	depth int
+	quota *quota // or nil
 	// beside is the folder of the current file, where it can be opened.
 	beside fs.FS
 }

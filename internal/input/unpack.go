@@ -27,9 +27,29 @@ const (
 	tarMagicAt = 257
 )
 
+// A quota is shared by all the layers and members of one input.
+type quota struct{ used, limit int64 }
+
+type metered struct {
+	io.Reader
+	*quota
+}
+
+func (m metered) Read(p []byte) (int, error) {
+	if m.used > m.limit {
+		return 0, fmt.Errorf("once unpacked, %w", tooLarge(m.limit))
+	}
+	n, err := m.Reader.Read(p)
+	m.used += int64(n)
+	return n, err
+}
+
 func (w walker) stream(name string, raw io.Reader) bool {
 	if w.depth++; w.depth > maxDepth {
 		return w.fail(name, fmt.Errorf("packed in %d layers or more", maxDepth))
+	}
+	if w.quota != nil {
+		raw = metered{raw, w.quota}
 	}
 	r := bufio.NewReaderSize(raw, HeadSize)
 	head, err := peek(r, 512)

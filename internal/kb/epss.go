@@ -75,15 +75,19 @@ func epssOf(t *txn, key int64, ids ...string) (vuln.EPSS, error) {
 		id := slices.Grow(prefix, epssSuffix)
 		for entry := range slices.Chunk(block, epssEntry) {
 			if id = append(id[:len(prefix)], entry[:epssSuffix]...); len(ids) == 0 || wanted[string(id)] {
-				day.Scores[string(id)] = vuln.EPSSScore{
-					Probability: math.Float32frombits(binary.LittleEndian.Uint32(entry[epssSuffix:])),
-					Percentile:  math.Float32frombits(binary.LittleEndian.Uint32(entry[epssSuffix+4:])),
-				}
+				day.Scores[string(id)] = decodeEPSS(entry)
 			}
 		}
 		return nil
 	}, key)
 	return day, err
+}
+
+func decodeEPSS(entry []byte) vuln.EPSSScore {
+	return vuln.EPSSScore{
+		Probability: math.Float32frombits(binary.LittleEndian.Uint32(entry[epssSuffix:])),
+		Percentile:  math.Float32frombits(binary.LittleEndian.Uint32(entry[epssSuffix+4:])),
+	}
 }
 
 func latestEPSS(t *txn, asOf time.Time, ids ...string) (vuln.EPSS, error) {
@@ -99,4 +103,28 @@ func latestEPSS(t *txn, asOf time.Time, ids ...string) (vuln.EPSS, error) {
 func (b *Base) EPSS(ctx context.Context, asOf time.Time) (day vuln.EPSS, err error) {
 	err = b.view(ctx, func(t *txn) error { day, err = latestEPSS(t, asOf); return err })
 	return day, err
+}
+
+// A DatedEPSS is a vulnerability's EPSS score on one day.
+type DatedEPSS struct {
+	Date time.Time `json:"date"`
+	vuln.EPSSScore
+}
+
+// EPSSHistory returns every stored score of a normalized id, the earliest first.
+func (b *Base) EPSSHistory(ctx context.Context, id string) (history []DatedEPSS, err error) {
+	cut := max(0, len(id)-epssSuffix)
+	err = b.view(ctx, func(t *txn) error {
+		var day int64
+		var block []byte
+		return t.each("SELECT day, scores FROM epss_days CROSS JOIN epss_blocks USING (day) WHERE prefix = ? ORDER BY day", into{&day, &block}, func() error {
+			for ; len(block) > 0; block = block[epssEntry:] {
+				if string(block[:epssSuffix]) == id[cut:] {
+					history = append(history, DatedEPSS{fromUnix(day), decodeEPSS(block)})
+				}
+			}
+			return nil
+		}, id[:cut])
+	})
+	return history, err
 }

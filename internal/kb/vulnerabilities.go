@@ -116,6 +116,14 @@ func eachEvidence(t *txn, f func(vuln.Evidence), where string, args ...any) erro
 		}, args...)
 }
 
+// EvidenceOf returns the evidence of one normalized id.
+func (b *Base) EvidenceOf(ctx context.Context, id string) (found []vuln.Evidence, err error) {
+	err = b.view(ctx, func(t *txn) error {
+		return eachEvidence(t, func(e vuln.Evidence) { found = append(found, e) }, "WHERE id = ?", id)
+	})
+	return found, err
+}
+
 // LookupSignals returns the evidence and the latest EPSS scores of normalized ids.
 func (b *Base) LookupSignals(ctx context.Context, ids []string) (evidence map[string][]vuln.Evidence, epss vuln.EPSS, err error) {
 	evidence = map[string][]vuln.Evidence{}

@@ -239,8 +239,8 @@ func quote(e tree.Evidence) string {
 	return "“" + safe.Line(e.Sentence.Text) + "”"
 }
 
-// splitQuote cuts a sentence around the words that its node came from.
-func splitQuote(e tree.Evidence) (before, span, after string) {
+// SplitQuote cuts a sentence around the words that its node came from.
+func SplitQuote(e tree.Evidence) (before, span, after string) {
 	text, start, end := e.Sentence.Text, e.Span.Start-e.Sentence.Start, e.Span.End-e.Sentence.Start
 	if start < 0 || end < start || end > len(text) || text[start:end] != e.Span.Text {
 		start, end = len(text), len(text)

@@ -84,7 +84,7 @@ func (e *htmlEncoder) tree(t *tree.Tree) error {
 				Author: htmlLink{safe.Line(evidence.Author), safe.URL(evidence.AuthorURL)},
 				Terms:  list(evidence.Licence, evidence.Created),
 			}
-			q.Before, q.Span, q.After = splitQuote(evidence)
+			q.Before, q.Span, q.After = SplitQuote(evidence)
 			row.Quotes = append(row.Quotes, q)
 		}
 		if row.Quotes != nil || row.Note != "" || row.Doubts != "" {

@@ -203,7 +203,7 @@ func (e *textEncoder) evidence(n *tree.Node, hang string) {
 	}
 	for _, evidence := range n.Evidence {
 		var runs []run
-		if before, span, after := splitQuote(evidence); evidence.Sentence.Text != "" {
+		if before, span, after := SplitQuote(evidence); evidence.Sentence.Text != "" {
 			runs = []run{{text: "“" + before, style: faint}, {text: span, style: spanStyle}, {text: after + "” ", style: faint}}
 		}
 		place := safe.Line(fmt.Sprintf("(%s %s:%d-%d)", evidence.Thread, evidence.Span.Part, evidence.Span.Start, evidence.Span.End))
