@@ -3,8 +3,11 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -43,12 +46,21 @@ func contents(s *kb.Stats) report.Section {
 	count("Imported trees", s.Imported)
 	count("Trees once merged", s.Trees)
 	count("Awaiting review", s.Waiting)
-	count("Vulnerabilities", s.Vulnerabilities)
+	count("Vulnerabilities", s.Feeds.Vulnerabilities)
+	for _, kind := range slices.Sorted(maps.Keys(s.Feeds.Evidence)) {
+		count("Evidence: "+string(kind), s.Feeds.Evidence[kind])
+	}
 	var catalogues []string
 	for _, c := range s.Catalogs {
 		catalogues = append(catalogues, c.Name+" "+c.Version)
 	}
 	section.Text = []string{"Catalogues: " + cmp.Or(strings.Join(catalogues, ", "), "none; 'synat sync' or 'synat import' adds them") + "."}
+	if day := s.Feeds.KEVReleased; !day.IsZero() {
+		section.Text = append(section.Text, "KEV was released on "+day.Format(time.DateOnly)+".")
+	}
+	if day := s.Feeds.LatestEPSS; !day.IsZero() {
+		section.Text = append(section.Text, fmt.Sprintf("EPSS: %s, up to %s.", counted(s.Feeds.EPSSDays, "day"), day.Format(time.DateOnly)))
+	}
 	return section
 }
 

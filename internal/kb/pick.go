@@ -97,12 +97,14 @@ func (p *picker) byWords() error {
 	if few {
 		where = "+terms.rowid IN (SELECT n FROM trees t WHERE " + p.where + ")"
 	}
+	if p.Any {
+		// Most of these matches are poor, so all must be ranked at once.
+		return cmp.Or(err, p.takeAll(`SELECT cluster FROM terms CROSS JOIN trees t ON n = terms.rowid
+			WHERE terms MATCH ? AND rank MATCH 'bm25(4, 2, 0)' AND `+where+" ORDER BY rank", p.with("{goal labels}: "+phrases(p.terms, " OR "))...))
+	}
 	all := phrases(p.terms, " AND ")
 	goal, labels := "(goal: "+all+")", "({goal labels}: "+all+")"
 	tiers := []string{goal, labels + " NOT " + goal, all + " NOT " + labels}
-	if p.Any {
-		tiers = []string{"{goal labels}: " + phrases(p.terms, " OR ")}
-	}
 	for _, match := range tiers {
 		if err == nil {
 			err = p.byRank(match, where)
@@ -111,8 +113,7 @@ func (p *picker) byWords() error {
 	return err
 }
 
-// byRank ranks many matches at a time, the last stored first. For Any it ranks
-// all at once, since most of those matches are poor.
+// byRank ranks many matches at a time, the last stored first.
 func (p *picker) byRank(match, where string) error {
 	type hit struct {
 		cluster int64
@@ -129,7 +130,7 @@ func (p *picker) byRank(match, where string) error {
 	}
 	err := p.each(`SELECT cluster, bm25(terms, 4, 2, 0.5) * (1 + readability) FROM terms CROSS JOIN trees t ON n = terms.rowid
 		WHERE terms MATCH ? AND `+where+" ORDER BY terms.rowid DESC", into{&h.cluster, &h.rank}, func() error {
-		if hits = append(hits, h); len(hits) < many || p.Any {
+		if hits = append(hits, h); len(hits) < many {
 			return nil
 		}
 		return flush()

@@ -17,12 +17,12 @@ import (
 type Stats struct {
 	Threads int `json:"threads"`
 	// Trees counts merged trees as one, and leaves out rejected ones.
-	Trees           int               `json:"trees"`
-	Mined           int               `json:"mined"`
-	Imported        int               `json:"imported"`
-	Waiting         int               `json:"waiting"`
-	Vulnerabilities int               `json:"vulnerabilities"`
-	Catalogs        []catalog.Catalog `json:"catalogs"`
+	Trees    int               `json:"trees"`
+	Mined    int               `json:"mined"`
+	Imported int               `json:"imported"`
+	Waiting  int               `json:"waiting"`
+	Feeds    FeedStats         `json:"feeds"`
+	Catalogs []catalog.Catalog `json:"catalogs"`
 	// ByCWE has the most trees first, and leaves out rejected ones.
 	ByCWE    []CWERow    `json:"by_cwe"`
 	AllCWEs  CWERow      `json:"all_cwes"`
@@ -72,11 +72,14 @@ type StrideRow struct {
 
 // Stats counts the base.
 func (b *Base) Stats(ctx context.Context) (s Stats, err error) {
+	if s.Feeds, err = b.FeedStats(ctx); err != nil {
+		return s, err
+	}
 	err = b.view(ctx, func(t *txn) error {
-		_, err := t.get(`SELECT (SELECT count(*) FROM threads), (SELECT count(*) FROM vulnerabilities),
+		_, err := t.get(`SELECT (SELECT count(*) FROM threads),
 			(SELECT count(*) FROM (SELECT DISTINCT cluster FROM trees WHERE status != 'rejected')),
 			(SELECT count(DISTINCT cluster) FROM trees WHERE status = 'pending' OR recheck)`,
-			into{&s.Threads, &s.Vulnerabilities, &s.Trees, &s.Waiting})
+			into{&s.Threads, &s.Trees, &s.Waiting})
 		var c catalog.Catalog
 		s.Catalogs = []catalog.Catalog{}
 		return cmp.Or(err, s.countCWEs(t), s.countStrides(t),
