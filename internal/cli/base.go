@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,22 +27,32 @@ func withNewBase(cmd *cobra.Command, run func(cmd *cobra.Command, base *kb.Base,
 }
 
 func onBase(cmd *cobra.Command, create bool, run func(*cobra.Command, *kb.Base, []string) error) *cobra.Command {
-	flag := cmd.Flags().String("db", "", "knowledge base `file` (default $SYNAT_DB, else synat.db in your data folder)")
+	flag := baseFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		path, err := basePath(*flag)
-		if err != nil {
-			return err
-		}
-		if _, err := os.Stat(path); !create && errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("no knowledge base at %s: start one with 'synat mine', 'synat import' or 'synat sync'", path)
-		}
-		base, err := kb.Open(cmd.Context(), path)
+		base, err := openBase(cmd.Context(), *flag, create)
 		if err != nil {
 			return err
 		}
 		return errors.Join(run(cmd, base, args), base.Close())
 	}
 	return cmd
+}
+
+func baseFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("db", "", "knowledge base `file` (default $SYNAT_DB, else synat.db in your data folder)")
+}
+
+var errNoBase = errors.New("no knowledge base")
+
+func openBase(ctx context.Context, flag string, create bool) (*kb.Base, error) {
+	path, err := basePath(flag)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(path); !create && errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w at %s: start one with 'synat mine', 'synat import' or 'synat sync'", errNoBase, path)
+	}
+	return kb.Open(ctx, path)
 }
 
 func basePath(flag string) (string, error) {

@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"synat/internal/llm"
+	"synat/internal/pipeline"
 	"synat/internal/safe"
 	"synat/internal/source"
 )
@@ -34,6 +36,10 @@ func warn(cmd *cobra.Command, format string, args ...any) {
 type batch struct {
 	cmd      *cobra.Command
 	failures int
+	// unanswered counts those of the failures that were an LLM's.
+	unanswered int
+	// fatal is the error that ended the batch early, if any.
+	fatal error
 }
 
 // failed reports an item's error, and whether there was one.
@@ -41,9 +47,14 @@ func (b *batch) failed(err error) bool {
 	if err == nil {
 		return false
 	}
-	// An interruption is reported once, by err.
-	if b.cmd.Context().Err() == nil {
+	// An interruption or a fatal error is reported once, by err.
+	if pipeline.Fatal(err) {
+		b.fatal = err
+	} else if b.cmd.Context().Err() == nil {
 		warn(b.cmd, "%v", err)
+	}
+	if llm.FailedAlone(err) {
+		b.unanswered++
 	}
 	if !errors.Is(err, source.ErrSkipped) {
 		b.failures++
@@ -55,6 +66,13 @@ func (b *batch) failed(err error) bool {
 func (b *batch) err() error {
 	if b.cmd.Context().Err() != nil {
 		return errors.New("interrupted")
+	}
+	const resume = "What was finished is kept. Run the same command again to resume: cached replies are not asked for again."
+	if b.fatal != nil {
+		return fmt.Errorf("stopped at %s\n%s", safe.Line(b.fatal.Error()), resume)
+	}
+	if b.unanswered > 0 {
+		return fmt.Errorf("%s failed, %d of them for want of a reply from the LLM\n%s", counted(b.failures, "input"), b.unanswered, resume)
 	}
 	if b.failures > 0 {
 		return fmt.Errorf("%s could not be read", counted(b.failures, "input"))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"synat/internal/input"
 	"synat/internal/label"
 	"synat/internal/pipeline"
+	"synat/internal/prompted"
 	"synat/internal/source"
 	"synat/internal/thread"
 )
@@ -24,19 +26,38 @@ func evalCommand() *cobra.Command {
 		Use:   "eval GOLD.jsonl...",
 		Short: "Score an extractor against labelled threads",
 		Long: `Score an extractor against labelled threads, in the format that
-'synat extract --format labels' writes. All figures are percentages.`,
+'synat extract --format labels' writes. All figures are percentages.
+
+--compare runs one of the paper's comparisons:
+
+  scope      the model's own scope against the LLM's, and each --against model's
+  template   the cloze, prefix and no-title prompts
+  k          scopes of 1 to 10 sentences
+  extractor  the model, the LLM on its own, and the two mixed
+  fix        Fix@K with and without trees, on 12 built-in programs; takes no GOLD,
+             and runs the LLM's patches with Python, with your rights
+  advise     how often the trees that 'synat advise' finds have the thread's CWE`,
 		Example: `  synat eval gold.jsonl
   synat eval gold.jsonl --extractor keywords --format json
-  synat eval gold.jsonl --predicted labels.jsonl`,
-		Args: cobra.MinimumNArgs(1),
+  synat eval gold.jsonl --predicted labels.jsonl
+  synat eval gold.jsonl --compare k --llm http://localhost:8080/v1`,
 	}
 	var format string
 	choiceFlag(cmd, &format, "format", "format of the output", "text", "json")
 	predicted := cmd.Flags().String("predicted", "", "score the labels in this `file`, and run no extractor")
 	choice := extractorFlags(cmd)
-	cmd.MarkFlagsMutuallyExclusive("predicted", "extractor")
-	cmd.MarkFlagsMutuallyExclusive("predicted", "model")
+	compare := comparisonFlags(cmd, choice)
+	for _, other := range []string{"extractor", "model", "scope", "compare"} {
+		cmd.MarkFlagsMutuallyExclusive("predicted", other)
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		defer choice.sumUp()
+		if err := compare.check(args); err != nil {
+			return err
+		}
+		if compare.name != noComparison {
+			return compare.run(args, format)
+		}
 		run := evaluation{batch: batch{cmd: cmd}}
 		var err error
 		if *predicted != "" {
@@ -44,7 +65,7 @@ func evalCommand() *cobra.Command {
 		} else {
 			err = run.scoreExtractor(args, choice)
 		}
-		if err != nil || run.report.Threads == 0 || cmd.Context().Err() != nil {
+		if err != nil || run.report.Threads == 0 || run.fatal != nil || cmd.Context().Err() != nil {
 			return cmp.Or(err, run.err(), errors.New("the input holds no labelled threads"))
 		}
 		if format == "json" {
@@ -99,28 +120,49 @@ func (e *evaluation) scoreExtractor(goldPaths []string, choice *extractorChoice)
 	if err != nil {
 		return err
 	}
-	type trial struct {
-		gold, predicted label.Record
-		scope           []thread.Span
-	}
-	scoper, scopes := extractor.(eval.Scoper)
-	try := func(ctx context.Context, gold label.Record) (t trial, err error) {
-		t.gold = gold
-		if t.predicted, err = pipeline.Label(ctx, extractor, gold.Thread); err == nil && scopes {
-			t.scope, err = scoper.Scope(ctx, gold.Thread)
-		}
-		return t, err
-	}
-	for t, err := range pipeline.Map(e.cmd.Context(), source.Records(input.Open(goldPaths, e.cmd.InOrStdin())), try) {
-		if e.failed(err) {
-			continue
-		}
-		e.report.Add(&t.gold, &t.predicted)
-		if scopes {
-			e.report.AddScope(&t.gold, t.scope)
+	for t, err := range trials(e.cmd.Context(), extractor, source.Records(input.Open(goldPaths, e.cmd.InOrStdin()))) {
+		if !e.failed(err) {
+			t.addTo(&e.report)
 		}
 	}
 	return nil
+}
+
+// A trial is what an extractor made of one labelled thread.
+type trial struct {
+	gold, predicted label.Record
+	scoped          bool
+	scope           fixedScope
+}
+
+// A fixedScope is one that has been picked already.
+type fixedScope []thread.Span
+
+func (s fixedScope) Scope(context.Context, thread.Thread) ([]thread.Span, error) { return s, nil }
+
+func trials(ctx context.Context, extractor label.Extractor, gold iter.Seq2[label.Record, error]) iter.Seq2[trial, error] {
+	scoper, scoped := extractor.(eval.Scoper)
+	return pipeline.MapOn(ctx, pipeline.Workers(extractor), gold, func(ctx context.Context, gold label.Record) (t trial, err error) {
+		t = trial{gold: gold, predicted: label.Record{Thread: gold.Thread}, scoped: scoped}
+		if scoped && !gold.Foreign() {
+			if t.scope, err = scoper.Scope(ctx, gold.Thread); err != nil {
+				return t, fmt.Errorf("thread %s: %w", gold.ID, err)
+			}
+		}
+		if remote, ok := extractor.(prompted.Scoped); ok { // A second scope would cost a second request.
+			t.predicted, err = remote.Model.ExtractIn(ctx, t.scope, gold.Thread)
+		} else {
+			t.predicted, err = pipeline.Label(ctx, extractor, gold.Thread)
+		}
+		return t, err
+	})
+}
+
+func (t *trial) addTo(report *eval.Report) {
+	report.Add(&t.gold, &t.predicted)
+	if t.scoped {
+		report.AddScope(&t.gold, t.scope)
+	}
 }
 
 func writeReport(w io.Writer, r *eval.Report) error {

@@ -59,6 +59,7 @@ Without --format, the name of an -o file sets the format.
 		if err != nil {
 			return err
 		}
+		defer choice.sumUp()
 		run := extraction{batch: batch{cmd: cmd}, showLone: *lone, reading: reading}
 		threads := source.ThreadsOf(source.Open(cmd.Context(), reading, inputs, cmd.InOrStdin()))
 		records := run.sound(pipeline.Extract(cmd.Context(), extractor, threads))

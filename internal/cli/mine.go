@@ -49,6 +49,7 @@ reported, the rest still run, and the exit status is 1.
 		return err
 	}
 	return withNewBase(cmd, func(cmd *cobra.Command, base *kb.Base, args []string) error {
+		defer choice.sumUp()
 		if !*restart {
 			run.Resume = mine.Resume(base, extractor.Version())
 		}

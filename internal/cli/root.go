@@ -18,5 +18,6 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(trainCommand())
 	root.AddCommand(syncCommand())
 	root.AddCommand(triageCommand())
+	root.AddCommand(adviseCommand())
 	return root
 }

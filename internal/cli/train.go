@@ -64,6 +64,7 @@ threads, options and seed give the same model on the same kind of processor.`,
 	flags.Uint64Var(&f.Seed, "seed", 1, "seed of all random choices")
 	flags.IntVar(&f.Jobs, "jobs", min(runtime.GOMAXPROCS(0), 8), "cores that share a step")
 	flags.DurationVar(&f.every, "checkpoint-every", 5*time.Minute, "time between checkpoints")
+	addScopeExamples(cmd, &f.output)
 	_ = cmd.MarkFlagRequired("output") // the flag exists
 	cmd.MarkFlagsMutuallyExclusive("base", "model")
 	cmd.MarkFlagsMutuallyExclusive("epochs", "tokens")

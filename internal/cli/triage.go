@@ -120,6 +120,7 @@ func (t *triaging) run(args []string) error {
 		if t.Extractor, err = t.choice.load(); err != nil {
 			return err
 		}
+		defer t.choice.sumUp()
 	}
 	plan, err := triage.Triage(t.cmd.Context(), reports, t.Options)
 	if err != nil {

@@ -36,6 +36,9 @@ type Options struct {
 	// MaxWait is the longest wait that a service may ask for; past it, the
 	// refusal is returned. The default covers a quota that is renewed hourly.
 	MaxWait time.Duration
+	// Stay has a redirect returned, not followed: for requests whose body is
+	// meant for one address alone.
+	Stay bool
 	// Waiting, if set, is told of each wait.
 	Waiting func(reason string, wait time.Duration)
 }
@@ -54,7 +57,12 @@ func NewClient(o Options) *http.Client {
 		Backoff:      o.backoff,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
-	return retrying.StandardClient()
+	client := retrying.StandardClient()
+	if o.Stay {
+		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+		retrying.HTTPClient.CheckRedirect = client.CheckRedirect
+	}
+	return client
 }
 
 func (o Options) shouldRetry(ctx context.Context, resp *http.Response, err error) (bool, error) {

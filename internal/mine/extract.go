@@ -25,7 +25,7 @@ func (l lost) Unwrap() error { return l.error }
 // Extract labels a source's threads on all cores, and keeps their order. Once a
 // thread has failed, no cursor follows, so that the next run tries it again.
 func Extract(ctx context.Context, extractor label.Extractor, items iter.Seq2[forum.Item, error]) iter.Seq2[Result, error] {
-	results := pipeline.Map(ctx, items, func(ctx context.Context, item forum.Item) (Result, error) {
+	results := pipeline.MapOn(ctx, pipeline.Workers(extractor), items, func(ctx context.Context, item forum.Item) (Result, error) {
 		if item.Cursor != nil {
 			return Result{Cursor: item.Cursor}, nil
 		}

@@ -4,6 +4,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"runtime"
@@ -17,9 +18,10 @@ import (
 const lead = 16
 
 // Extract labels each thread. An error, of the input or of the extractor, takes
-// its thread's place and the rest still run. If ctx ends, its error comes last.
+// its thread's place and the rest still run, unless it is [Fatal]. If ctx ends,
+// its error comes last.
 func Extract(ctx context.Context, extractor label.Extractor, threads iter.Seq2[thread.Thread, error]) iter.Seq2[label.Record, error] {
-	return Map(ctx, threads, func(ctx context.Context, t thread.Thread) (label.Record, error) {
+	return MapOn(ctx, Workers(extractor), threads, func(ctx context.Context, t thread.Thread) (label.Record, error) {
 		return Label(ctx, extractor, t)
 	})
 }
@@ -37,6 +39,22 @@ func Label(ctx context.Context, extractor label.Extractor, t thread.Thread) (lab
 	return record, nil
 }
 
+// Workers returns how many threads to label at once: one a core, or more for an
+// extractor that waits on a server and says so with a Jobs method.
+func Workers(extractor label.Extractor) int {
+	if remote, ok := extractor.(interface{ Jobs() int }); ok {
+		return max(remote.Jobs(), runtime.GOMAXPROCS(0))
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+// Fatal reports whether an error says, with a Fatal method, that all further
+// work would fail too. Such an error ends the results.
+func Fatal(err error) bool {
+	var judged interface{ Fatal() bool }
+	return errors.As(err, &judged) && judged.Fatal()
+}
+
 type job[In, Out any] struct {
 	in   In
 	out  Out
@@ -48,14 +66,18 @@ type job[In, Out any] struct {
 // result never waits for the next item of a slow pipe. For the same reason, a
 // caller that stops early does not wait for the read under way.
 func Map[In, Out any](ctx context.Context, items iter.Seq2[In, error], work func(context.Context, In) (Out, error)) iter.Seq2[Out, error] {
+	return MapOn(ctx, runtime.GOMAXPROCS(0), items, work)
+}
+
+// MapOn is [Map] on a given number of workers.
+func MapOn[In, Out any](ctx context.Context, workers int, items iter.Seq2[In, error], work func(context.Context, In) (Out, error)) iter.Seq2[Out, error] {
 	return func(yield func(Out, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		cores := runtime.GOMAXPROCS(0)
-		ordered := make(chan *job[In, Out], cores*lead)
-		waiting := make(chan *job[In, Out], cores*lead+1)
+		ordered := make(chan *job[In, Out], workers*lead)
+		waiting := make(chan *job[In, Out], workers*lead+1)
 		go feed(ctx, items, ordered, waiting)
-		for range cores {
+		for range workers {
 			go func() {
 				for j := range waiting {
 					if j.err == nil && ctx.Err() == nil {
@@ -75,7 +97,7 @@ func Map[In, Out any](ctx context.Context, items iter.Seq2[In, error], work func
 				yield(none, err)
 				return
 			}
-			if j == nil || !yield(j.out, j.err) {
+			if j == nil || !yield(j.out, j.err) || Fatal(j.err) {
 				return
 			}
 		}
