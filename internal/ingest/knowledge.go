@@ -1,8 +1,8 @@
 package ingest
 
 import (
+	"context"
 	"fmt"
-	"runtime/debug"
 
 	"synat/internal/catalog"
 	"synat/internal/input"
@@ -64,10 +64,10 @@ func (r *run) trees(s *source, f *input.File) error {
 // derive brings the links and the forecast up to date, so that the next command
 // is quick. Neither does anything if nothing has changed.
 func (r *run) derive() error {
-	debug.FreeOSMemory() // each step needs about as much as reading did
-	if err := r.base.Relink(r.ctx); err != nil {
-		return err
+	for _, step := range []func(context.Context) error{r.base.Relink, r.base.ReleaseMemory, r.base.RefreshForecast} {
+		if err := step(r.ctx); err != nil {
+			return err
+		}
 	}
-	debug.FreeOSMemory()
-	return r.base.RefreshForecast(r.ctx)
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -84,6 +85,14 @@ func (b *Base) StoreFeeds(ctx context.Context, update FeedUpdate) (FeedTally, er
 		return FeedTally{}, err
 	}
 	return w.FeedTally, nil
+}
+
+// ReleaseMemory hands back what a large update left in the writer's page cache
+// and on the heap.
+func (b *Base) ReleaseMemory(ctx context.Context) error {
+	debug.FreeOSMemory()
+	_, err := b.write.ExecContext(ctx, "PRAGMA shrink_memory")
+	return b.explain(err)
 }
 
 type feedWriter struct {
