@@ -63,7 +63,7 @@ An ignore file has one rule a line, and all but the id is optional:
 	flags.StringSliceVar(&t.failOn, "fail-on", nil, "exit with status 3 if a finding meets one of these `thresholds`: "+triage.Thresholds)
 	flags.StringVar((*string)(&t.Exposure), "exposure", "", "whether the assets are `public` or internal, for BOD 26-04 deadlines")
 	flags.IntVar(&t.top, "top", 0, "show only the first `n` fixes (0 is all)")
-	flags.IntVar(&t.Trees, "trees", 20, "give the first `n` fixes their attack trees")
+	flags.IntVar(&t.Trees, "trees", 50, "give the first `n` fixes their attack trees")
 	cmd.PreRunE = func(*cobra.Command, []string) error { return t.check() }
 	onBase := withBase(cmd, func(_ *cobra.Command, base *kb.Base, args []string) error {
 		t.Knowledge = base
@@ -126,7 +126,9 @@ func (t *triaging) run(args []string) error {
 	if err != nil {
 		return err
 	}
-	plan.Unread = t.unread
+	if plan.Unread = t.unread; 0 < t.Trees && t.Trees < min(len(plan.Fixes), cmp.Or(t.top, len(plan.Fixes))) {
+		plan.Notes = append(plan.Notes, fmt.Sprintf("The first %d fixes have attack trees. For all, use --trees %d.", t.Trees, len(plan.Fixes)))
+	}
 	if err := t.out.write(t.cmd, slices.Concat(args, t.ignore), func(w io.Writer) error { return t.format.Write(w, plan, t.top) }); err != nil {
 		return err
 	}

@@ -121,7 +121,7 @@ func (fix *Fix) relate(ctx context.Context, o Options) error {
 
 func (fix *Fix) takeMitigations(t *tree.Tree, source string) {
 	for node, at := range t.Walk() {
-		if at.Defence && node.Label != "" {
+		if at.Defence && strings.Contains(node.Label, " ") { // a lone "upgrade" tells nobody anything
 			fix.mitigate(node.Label, source)
 		}
 	}

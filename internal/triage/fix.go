@@ -84,7 +84,7 @@ func (fix *Fix) sumUp() {
 	untouched, known := 1.0, 0 // the chance that no finding enters KEV, and how many are exploited
 	for _, f := range fix.Findings {
 		fix.Closes, fix.Places = append(fix.Closes, f.ID), append(fix.Places, f.Places...)
-		fix.Severity, fix.weight, fixed = max(fix.Severity, f.Severity), fix.weight+f.weight, append(fixed, f.Fixed)
+		fix.Severity, fix.weight, fixed = max(fix.Severity, f.Severity), fix.weight+f.weight, append(fixed, f.fixes...)
 		if f.urgency > ordinary {
 			known++
 		}

@@ -195,6 +195,9 @@ func sortedSet(items []string) []string {
 func (f *Finding) absorb(e *scan.Entry, others []string, report string) {
 	f.Aliases = append(append(f.Aliases, others...), e.Advisories...)
 	f.Fixed, f.Reports = append(f.Fixed, e.Fixed...), append(f.Reports, report)
+	if len(e.Fixed) > 0 && (len(f.fixes) == 0 || !slices.Equal(f.fixes[len(f.fixes)-1], e.Fixed)) {
+		f.fixes = append(f.fixes, e.Fixed)
+	}
 	if e.Place != "" {
 		f.Places = append(f.Places, e.Place)
 	}

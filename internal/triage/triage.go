@@ -108,7 +108,10 @@ type Finding struct {
 	Reports  []string   `json:"reports"`
 
 	// stated is what the reports say, together.
-	stated   scan.Entry
+	stated scan.Entry
+	// fixes holds each entry's fixed versions. An upgrade must satisfy them all,
+	// as a second advisory often follows a fix that was incomplete.
+	fixes    [][]string
 	record   vuln.Vulnerability
 	setAside string
 	urgency  urgency

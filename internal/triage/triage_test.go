@@ -62,6 +62,14 @@ func TestAPackageIsOneRowHoweverItIsNamed(t *testing.T) {
 	}
 }
 
+func TestTheLaterFixStandsWhereAdvisoriesDisagree(t *testing.T) {
+	first, second := entry("a", "GO-2024-1", "CVE-2024-0001"), entry("a", "GO-2024-2", "CVE-2024-0001")
+	first.Fixed, second.Fixed = []string{"1.8.4", "2.1.1"}, []string{"1.9.1", "2.4.5"}
+	if got := plan(t, triage.Options{}, first, second).Fixes[0].Upgrade; got != "1.9.1" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestTheReportsOwnFactsGiveAnOrder(t *testing.T) {
 	rated := func(pkg string, severity vuln.Severity, change func(*scan.Entry)) scan.Entry {
 		e := entry(pkg, "CVE-2024-0001")

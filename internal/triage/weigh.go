@@ -57,8 +57,7 @@ func (k *facts) weigh(f *Finding) {
 	exploits := publicExploits(evidence, f.stated.Exploit)
 	if entry, ok := k.forecasts[f.ID]; ok && !f.KEV && entry.Score < 1 {
 		f.Forecast, f.weight = &entry.Score, entry.Score*discount
-		f.Why = append(f.Why, strings.TrimSuffix(fmt.Sprintf("%s chance of entering KEV within a year (%s)",
-			forecast.Percent(entry.Score), strings.Join(entry.Reasons, ", ")), " ()"))
+		f.Why = append(append(f.Why, forecast.Percent(entry.Score)+" chance of entering KEV within a year"), entry.Reasons...)
 	} else {
 		if f.weight = usualChance(f.Severity); f.EPSS != nil {
 			f.weight *= math.Sqrt(max(*f.EPSS, usualEPSS/4) / usualEPSS)
