@@ -79,7 +79,7 @@ func (b *Base) scan(ctx context.Context, f func(*txn) error) error {
 			return err
 		}
 		setMap := func(size int64) error {
-			_, err := t.tx.Exec("PRAGMA mmap_size = " + strconv.FormatInt(size, 10))
+			_, err := t.tx.ExecContext(context.WithoutCancel(ctx), "PRAGMA mmap_size = "+strconv.FormatInt(size, 10))
 			return err
 		}
 		return errors.Join(setMap(0), f(t), setMap(mapped))

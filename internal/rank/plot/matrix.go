@@ -34,7 +34,8 @@ func (m Matrix) SVG() string {
 	for y := range cells {
 		for x := 0; x < cells; {
 			start, level := x, shade(y, x)
-			for x++; x < cells && shade(y, x) == level; x++ {
+			for x < cells && shade(y, x) == level {
+				x++
 			}
 			fmt.Fprintf(&paths[level], "M%d %d.5H%d", start, y, x)
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -109,8 +110,7 @@ func (chart Chart) SVG() string {
 	c.text("plot-label", (left+right)/2, bottom+35, "middle", chart.X.Label)
 	c.add(`<text class="plot-label" transform="translate(13 %d) rotate(-90)" text-anchor="middle">%s</text>`, (top+bottom)/2, html.EscapeString(chart.Y.Label))
 	// The first series matters most, so it is drawn last, on top.
-	for n := len(chart.Series) - 1; n >= 0; n-- {
-		s := chart.Series[n]
+	for n, s := range slices.Backward(chart.Series) {
 		var xs, ys []float64
 		for i := range s.X {
 			xs, ys = append(xs, x.at(s.X[i])), append(ys, y.at(s.Y[i]))
