@@ -25,7 +25,7 @@ type rankFlags struct {
 	asOf, format string
 	evidence     []string
 	report       bool
-	model        extractorChoice
+	model        string
 	output       *output
 }
 
@@ -49,7 +49,7 @@ textrank and cluster do not predict exploitation: 'synat backtest' compares them
   synat rank --method textrank --year 2014
   synat rank --method cluster --report --format html -o clusters.html`,
 	}
-	f := rankFlags{model: extractorChoice{name: "model"}, output: outputFlag(cmd)}
+	f := rankFlags{output: outputFlag(cmd)}
 	flags := cmd.Flags()
 	choiceFlag(cmd, &f.Method, "method", "how to score", rank.Methods()...)
 	choiceFlag(cmd, &f.format, "format", "of the output; html is for --report", "text", "csv", "json", "html")
@@ -60,7 +60,7 @@ textrank and cluster do not predict exploitation: 'synat backtest' compares them
 	flags.IntVar(&f.Limit, "top", 20, "show the first `n`; 0 is all, the default with ids")
 	evidenceFlag(cmd, &f.evidence)
 	choiceFlag(cmd, &f.TextRank.Similarity, "similarity", "for textrank", textrank.Jaccard, textrank.TFIDF, textrank.Embedding)
-	flags.StringVar(&f.model.folder, "model", "", "for embedding similarity: use the model in this `folder`")
+	flags.StringVar(&f.model, "model", "", "for embedding similarity: use the model in this `folder`")
 	flags.BoolVar(&f.TextRank.Exact, "exact", false, "for textrank: compare every pair however many there are")
 	flags.BoolVar(&f.Threads, "threads", false, "for textrank: add the text of mined threads that name a CVE")
 	flags.IntVar(&f.K, "clusters", 0, "for cluster: their `number` (default the best)")
@@ -75,9 +75,11 @@ textrank and cluster do not predict exploitation: 'synat backtest' compares them
 			return err
 		}
 		if f.TextRank.Similarity == textrank.Embedding {
-			if f.TextRank.Embed, err = f.embedder(); err != nil {
+			model, err := loadModel(f.model)
+			if err != nil {
 				return err
 			}
+			f.TextRank.Embed = model.Embed
 		}
 		return f.rank(cmd, base)
 	})
@@ -162,18 +164,6 @@ func readIDs(args []string, stdin io.Reader) (ids []string, err error) {
 		return nil, errors.New("the list of ids is empty")
 	}
 	return ids, nil
-}
-
-func (f *rankFlags) embedder() (func(string) []float32, error) {
-	extractor, err := f.model.load()
-	if err != nil {
-		return nil, err
-	}
-	model, ok := extractor.(interface{ Embed(text string) []float32 })
-	if !ok {
-		return nil, errors.New("the model gives no embeddings")
-	}
-	return model.Embed, nil
 }
 
 func (f *rankFlags) rank(cmd *cobra.Command, base *kb.Base) error {
