@@ -79,13 +79,13 @@ type sample struct {
 }
 
 func (s *sample) text() string {
-	text := s.Title
+	lines := []string{s.Title}
 	for n, at := range s.Walk() {
 		if !at.Defence {
-			text += "\n" + n.Label
+			lines = append(lines, n.Label)
 		}
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 func (s *sample) measured() bool {
@@ -213,7 +213,6 @@ func measurePatterns(t *testing.T, base *kb.Base, samples []*sample) {
 		}
 	}
 	var ours, plain []answer
-	var early []bool
 	described := 0
 	for _, s := range samples {
 		if right := truth[s.record.ID]; s.first && right != nil && s.measured() {
@@ -223,9 +222,6 @@ func measurePatterns(t *testing.T, base *kb.Base, samples []*sample) {
 			entry := must(base.Original(t.Context(), s.ID))
 			if l, ok := bestLink(entry, "CAPEC"); ok {
 				ours = append(ours, answer{s, l.ID, l.Score})
-				if _, byCVE := bestLink(entry, "CVE"); !byCVE && entry.Facts.DaysEarly > 0 {
-					early = append(early, slices.Contains(right, l.ID))
-				}
 			}
 			plain = append(plain, index.best(s, ""))
 		}
@@ -234,8 +230,17 @@ func measurePatterns(t *testing.T, base *kb.Base, samples []*sample) {
 		right := len(where(answers, func(a answer) bool { return slices.Contains(truth[a.record.ID], a.match) }))
 		t.Logf("CAPEC, %s: precision %s, recall %s", systems[i], ratio(right, len(answers)), ratio(right, described))
 	}
-	all := len(early)
-	t.Logf("early by CAPEC, synat: precision %s", ratio(len(slices.DeleteFunc(early, func(right bool) bool { return !right })), all))
+	var early []answer
+	for _, s := range samples {
+		entry := must(base.Original(t.Context(), s.ID))
+		if _, byCVE := bestLink(entry, "CVE"); s.first && s.measured() && !byCVE && entry.Facts.DaysEarly > 0 {
+			l, _ := bestLink(entry, "CAPEC")
+			early = append(early, answer{s, l.ID, l.Score})
+		}
+	}
+	pairs := labels("capec-early.tsv")
+	right := where(early, func(a answer) bool { return judge(pairs, a.record.ID, a.match) })
+	t.Logf("early by CAPEC, synat: precision %s", ratio(len(right), len(early)))
 }
 
 var systems = []string{"synat", "BM25"}
@@ -275,7 +280,7 @@ func measureCVEs(t *testing.T, base *kb.Base, samples []*sample, vulnerabilities
 		}
 	}
 	report("CVE", withCVE, ours, likeMany(plain, ours))
-	report("early", beforeCVE, early, likeMany(where(plain, precedes), early))
+	report("early by CVE", beforeCVE, early, likeMany(where(plain, precedes), early))
 }
 
 func measureDuplicates(t *testing.T, base *kb.Base, samples []*sample) {

@@ -110,7 +110,7 @@ func getJSON(t *txn, value any, query string, args ...any) (bool, error) {
 }
 
 func encode(value any) string {
-	data, _ := json.Marshal(value) // our types hold nothing that can fail
+	data, _ := json.Marshal(value) //nolint:errchkjson // our types hold nothing that can fail
 	return string(data)
 }
 

@@ -47,11 +47,11 @@ func (b *Base) migrate(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if _, err := t.tx.Exec(string(script)); err != nil {
+			if _, err := t.tx.ExecContext(t.steady, string(script)); err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
 		}
-		_, err := t.tx.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, Format()))
+		_, err := t.tx.ExecContext(t.steady, fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, Format()))
 		return err
 	})
 }

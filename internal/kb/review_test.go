@@ -151,11 +151,11 @@ func TestLabelsHoldWhatTheReviewerLeft(t *testing.T) {
 
 	var got []string
 	check(t, f.Labels(ctx, Query{}, func(r label.Record) error {
-		line := r.ID + " " + r.CWE
+		line := []string{r.ID, r.CWE}
 		for _, built := range tree.Synthesize(r) {
-			line += " " + sketch(built.Goal)
+			line = append(line, sketch(built.Goal))
 		}
-		got = append(got, line)
+		got = append(got, strings.Join(line, " "))
 		return r.Check()
 	}))
 	slices.Sort(got)

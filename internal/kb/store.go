@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,9 +49,8 @@ func (t *Tally) Add(other Tally) {
 // identify returns a thread's id within its source, and a digest of all that
 // it holds. A thread without an id is known by its content.
 func identify(th *thread.Thread) (id string, digest []byte) {
-	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode(th) // strings and numbers always encode
-	digest = hash.Sum(nil)[:16]
+	sum := sha256.Sum256([]byte(encode(th) + "\n"))
+	digest = sum[:16]
 	if th.ID == "" {
 		return hex.EncodeToString(digest), digest
 	}

@@ -8,23 +8,25 @@ import (
 
 // A txn is a transaction that prepares each statement once.
 type txn struct {
-	ctx      context.Context
-	tx       *sql.Tx
-	prepared map[string]*sql.Stmt
+	// The driver starts a goroutine for each statement that can be cancelled,
+	// which costs more than most statements do. So statements get steady, which
+	// can't be, and we check ctx between them.
+	ctx, steady context.Context
+	tx          *sql.Tx
+	prepared    map[string]*sql.Stmt
 }
 
 func transact(ctx context.Context, db *sql.DB, f func(*txn) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	// The driver starts a goroutine for each statement that can be cancelled,
-	// which costs more than most statements do. So we check between them.
-	tx, err := db.BeginTx(context.WithoutCancel(ctx), nil)
+	steady := context.WithoutCancel(ctx)
+	tx, err := db.BeginTx(steady, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // no effect after a commit
-	if err := f(&txn{ctx, tx, map[string]*sql.Stmt{}}); err != nil {
+	if err := f(&txn{ctx, steady, tx, map[string]*sql.Stmt{}}); err != nil {
 		return err
 	}
 	return tx.Commit()
@@ -37,7 +39,7 @@ func (t *txn) prepare(query string) (*sql.Stmt, error) {
 	if stmt, ok := t.prepared[query]; ok {
 		return stmt, nil
 	}
-	stmt, err := t.tx.Prepare(query)
+	stmt, err := t.tx.PrepareContext(t.steady, query)
 	if err == nil {
 		t.prepared[query] = stmt
 	}
@@ -50,7 +52,7 @@ func (t *txn) exec(query string, args ...any) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	result, err := stmt.Exec(args...)
+	result, err := stmt.ExecContext(t.steady, args...)
 	if err != nil {
 		return 0, err
 	}
@@ -67,7 +69,7 @@ func (t *txn) each(query string, columns into, f func() error, args ...any) erro
 	if err != nil {
 		return err
 	}
-	rows, err := stmt.Query(args...)
+	rows, err := stmt.QueryContext(t.steady, args...)
 	if err != nil {
 		return err
 	}

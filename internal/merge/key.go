@@ -130,9 +130,15 @@ func Keys(t *tree.Tree) (strict, loose string) {
 	case concrete+techniques == 0:
 		return means, means
 	case t.CWE == "":
-		return means, key
+		strict = means
+	default:
+		strict = key + " | " + t.CWE
 	}
-	return key + " | " + t.CWE, key
+	// One plain word, such as "root", may only be a placeholder.
+	if len(goal) == 1 && techniques == 0 {
+		return strict, strict
+	}
+	return strict, key
 }
 
 func nodeKey(n *tree.Node) string {

@@ -39,6 +39,13 @@ func TestTheLessAGoalSaysTheMoreElseMustAgree(t *testing.T) {
 	}
 }
 
+func TestPlaceholderGoalsAreNoReasonToMerge(t *testing.T) {
+	_, a := merge.Keys(simple("root", "", "Pick lock"))
+	if _, b := merge.Keys(simple("root", "", "Bribe guard")); a == b {
+		t.Errorf("both have the loose key %q", a)
+	}
+}
+
 var leaves = []string{"pick lock", "bribe guard", "cut power", "copy badge"}
 
 func drawNode(t *rapid.T, label string, depth int, count *int) *tree.Node {

@@ -212,7 +212,7 @@ func word(n *tree.Node, text string, threads []thread.Thread) error {
 		}
 		found := tree.Synthesize(label.Record{Thread: *th, Events: []label.Event{event}})[0].Goal.Evidence
 		others := slices.DeleteFunc(n.Evidence, func(e tree.Evidence) bool { return from(e, th) })
-		n.Evidence = append(found, others...)
+		n.Evidence = slices.Concat(found, others)
 		return nil
 	}
 	if marked {

@@ -19,14 +19,14 @@ func vault() *tree.Tree {
 }
 
 func sketch(n *tree.Node) string {
-	text := n.ID + string(n.Gate)
+	pieces := []string{n.ID, string(n.Gate)}
 	for _, child := range n.Children {
-		text += "(" + sketch(child) + ")"
+		pieces = append(pieces, "(", sketch(child), ")")
 	}
 	for _, mitigation := range n.Mitigations {
-		text += "[" + sketch(mitigation) + "]"
+		pieces = append(pieces, "[", sketch(mitigation), "]")
 	}
-	return text
+	return strings.Join(pieces, "")
 }
 
 func TestApply(t *testing.T) {
@@ -51,7 +51,7 @@ func TestApply(t *testing.T) {
 				got = fmt.Sprint(err)
 			}
 		}
-		if !strings.HasSuffix(got, want) && !(strings.Contains(want, " ") && strings.Contains(got, want)) {
+		if failed := strings.Contains(got, ": "); got != want && (!failed || !strings.Contains(got, want)) {
 			t.Errorf("%s: got %s, want %s", script, got, want)
 		}
 	}
