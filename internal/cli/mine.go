@@ -96,6 +96,9 @@ func (r mineReport) write(w io.Writer, format string) error {
 	}
 	text := fmt.Sprintf("Read %s in %.1f s: %d new, %d replaced, %d unchanged.\nStored %s, of which %d merged with a duplicate.\n",
 		counted(r.Threads+r.Replaced+r.Unchanged, "thread"), r.Seconds, r.Threads, r.Replaced, r.Unchanged, counted(r.Trees, "tree"), r.Merged)
+	if r.Foreign > 0 {
+		text += fmt.Sprintf("Nothing was extracted from %s in a language other than English.\n", counted(r.Foreign, "thread"))
+	}
 	if r.Repeated > 0 {
 		text += fmt.Sprintf("%s came again with the same id and another text; the last copy is kept.\n", counted(r.Repeated, "thread"))
 	}

@@ -23,6 +23,8 @@ type Summary struct {
 	kb.Tally
 	// Repeated threads had the id of an earlier one in this run, and another text.
 	Repeated int `json:"repeated"`
+	// Foreign threads were not in English, so nothing was extracted from them.
+	Foreign int `json:"foreign"`
 }
 
 // A Watcher follows a run.

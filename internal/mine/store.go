@@ -97,6 +97,11 @@ func (s *storer) commit(ctx context.Context) error {
 			return err
 		}
 		s.summary.Add(tally)
+		for i := range s.batch.Records {
+			if record := &s.batch.Records[i]; len(record.Events) == 0 && record.Foreign() {
+				s.summary.Foreign++
+			}
+		}
 		s.batch.Records = s.batch.Records[:0]
 		clear(s.batch.Cursors)
 	}
