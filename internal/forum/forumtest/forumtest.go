@@ -15,9 +15,9 @@ type Session func() (threads []forum.Item, failure error)
 // NewSession keeps the cursors of a source, which it gives a new run each time.
 func NewSession(source func(*forum.Run) iter.Seq2[forum.Item, error]) Session {
 	cursors := map[string]string{}
-	resume := func(_ context.Context, query string) (string, error) { return cursors[query], nil }
 	return func() (threads []forum.Item, failure error) {
-		for item, err := range source(&forum.Run{Resume: resume}) {
+		run := forum.Run{Resume: func(_ context.Context, query string) (string, error) { return cursors[query], nil }}
+		for item, err := range source(&run) {
 			switch {
 			case err != nil:
 				failure = err
