@@ -15,6 +15,7 @@ import (
 	"synat/internal/kb"
 	"synat/internal/label"
 	"synat/internal/mine"
+	"synat/internal/queue"
 	"synat/internal/source"
 )
 
@@ -31,20 +32,30 @@ reported, the rest still run, and the exit status is 1.
 ` + sourcesHelp,
 		Example: `  synat mine security.stackexchange.com.7z
   synat mine stackexchange:stackoverflow --tag jwt,csrf --since 2024
-  synat mine github:OWNER/REPO`,
+  synat mine github:OWNER/REPO
+  synat mine --queue postgres://synat@HOST/synat gharchive/`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	var format string
 	choiceFlag(cmd, &format, "format", "of the summary", "text", "json")
 	restart := cmd.Flags().Bool("restart", false, "read live sources from their beginning, not from where they stopped")
+	address := queueFlag(cmd, "hand the extraction to the workers on this PostgreSQL `URL`; see 'synat worker'")
 	flags, choice := addSourceFlags(cmd), extractorFlags(cmd)
 	status := &statusLine{cmd: cmd}
 	var run *forum.Run
 	var extractor label.Extractor
+	var shared *queue.Queue
+	note := func(text string) { status.above(func() { warn(cmd, "%s", text) }) }
 	// A mistake in the command line should not leave a new knowledge base behind.
 	cmd.PreRunE = func(_ *cobra.Command, args []string) (err error) {
-		if run, err = flags.newRun(args, func(note string) { status.above(func() { warn(cmd, "%s", note) }) }); err == nil {
+		if err := noQueueAmong(cmd, args); err != nil {
+			return err
+		}
+		if run, err = flags.newRun(args, note); err == nil {
 			extractor, err = choice.load()
+		}
+		if err == nil && cmd.Flags().Changed("queue") {
+			shared, err = openQueue(cmd.Context(), *address, note)
 		}
 		return err
 	}
@@ -56,7 +67,12 @@ reported, the rest still run, and the exit status is 1.
 		ctx, stop := context.WithCancel(cmd.Context())
 		defer stop()
 		failures, start := batch{cmd: cmd}, time.Now()
-		summary, err := mine.Run(ctx, base, extractor, source.Open(ctx, run, args, cmd.InOrStdin()), mine.Watcher{
+		mineAll := mine.Run
+		if shared != nil {
+			defer shared.Close()
+			mineAll = shared.Mine
+		}
+		summary, err := mineAll(ctx, base, extractor, source.Open(ctx, run, args, cmd.InOrStdin()), mine.Watcher{
 			Failure:  func(err error) { status.above(func() { failures.failed(err) }) },
 			Progress: func(s mine.Summary) { status.show(newMineReport(s, run, start).progress()) },
 		})

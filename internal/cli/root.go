@@ -10,7 +10,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(extractCommand(), evalCommand())
-	root.AddCommand(mineCommand())
+	root.AddCommand(mineCommand(), workerCommand())
 	root.AddCommand(importCommand())
 	root.AddCommand(searchCommand(), showCommand(), exportCommand(), reviewCommand(), statsCommand())
 	root.AddCommand(rankCommand())

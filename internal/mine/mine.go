@@ -1,7 +1,7 @@
 // Package mine takes threads from a source into the knowledge base.
 //
 // [Run] does it all. Its halves also work apart: a worker can [Extract] with no
-// base at hand, and a coordinator can [Store] what its workers send.
+// base at hand, for a coordinator that calls [RunWith].
 package mine
 
 import (
@@ -38,13 +38,21 @@ type Watcher struct {
 // Run mines the threads that the base lacks, or holds with another text or from
 // another extractor. Its error is one that ended the run; see [Store].
 func Run(ctx context.Context, base *kb.Base, extractor label.Extractor, items iter.Seq2[forum.Item, error], w Watcher) (Summary, error) {
-	s := &sieve{base: base, version: extractor.Version(), passed: map[uint64]uint64{}, seed: maphash.MakeSeed()}
+	return RunWith(ctx, base, extractor.Version(), func(ctx context.Context, items iter.Seq2[forum.Item, error]) iter.Seq2[Result, error] {
+		return Extract(ctx, extractor, items)
+	}, items, w)
+}
+
+// RunWith is [Run] with another stage in place of [Extract], which labels as
+// the extractor of that version does.
+func RunWith(ctx context.Context, base *kb.Base, version string, stage Stage, items iter.Seq2[forum.Item, error], w Watcher) (Summary, error) {
+	s := &sieve{base: base, version: version, passed: map[uint64]uint64{}, seed: maphash.MakeSeed()}
 	if progress := w.Progress; progress != nil {
 		w.Progress = func(summary Summary) { progress(s.count(summary)) }
 	}
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
-	summary, err := Store(ctx, base, s.version, Extract(reading, extractor, s.changed(reading, items)), w)
+	summary, err := Store(ctx, base, version, holdCursors(stage(reading, s.changed(reading, items))), w)
 	return s.count(summary), err
 }
 
