@@ -3,7 +3,7 @@
 GOLANGCI_LINT ?= golangci-lint
 FUZZTIME ?= 30s
 
-.PHONY: build test test-arm64 lint format cross fuzz bench clean
+.PHONY: build test test-arm64 lint format cross fuzz bench timings docs release clean
 
 build:
 	CGO_ENABLED=0 go build ./cmd/synat
@@ -39,5 +39,16 @@ fuzz:
 bench:
 	go test -run '^$$' -bench . -benchmem ./...
 
+# ROWS picks rows by name, as in: make timings ROWS='extract/.*/one'
+timings:
+	go run ./internal/timings '$(ROWS)'
+
+docs:
+	go run ./internal/release commands >docs/commands.md
+
+# Needs goreleaser. Unless HEAD is tagged, this makes a snapshot.
+release:
+	goreleaser release --clean $$(git describe --tags --exact-match >/dev/null 2>&1 || echo --snapshot)
+
 clean:
-	rm -rf synat bin
+	rm -rf synat bin dist

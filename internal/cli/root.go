@@ -2,10 +2,17 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func rootCommand() *cobra.Command {
+// Command returns the root of all commands.
+func Command() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "synat",
-		Short:         "Mine attack trees from security discussions, and rank vulnerabilities",
+		Use:   "synat",
+		Short: "Mine attack trees from security discussions, and rank vulnerabilities",
+		Long: `Mine attack trees from security discussions, and rank vulnerabilities.
+
+Results go to standard output, and progress and warnings to standard error. The
+exit status is 0 if all was done, 1 if anything failed, 2 for a mistake in the
+command line, and 3 if a --fail-on threshold was met.`,
+		Version:       thisBuild().Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -19,5 +26,6 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(syncCommand())
 	root.AddCommand(triageCommand())
 	root.AddCommand(adviseCommand())
+	root.AddCommand(versionCommand())
 	return root
 }
