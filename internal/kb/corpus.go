@@ -46,6 +46,8 @@ func (s Selection) where(asOf time.Time) (condition string, args []any) {
 	if s.Product != "" {
 		const lines = "char(10) || products || char(10)"
 		name := strings.Join(strings.Fields(strings.ToLower(s.Product)), "_")
+		// The first word alone rules out nearly all rows, at a fraction of the cost.
+		and("instr(products, ?)", name[:strings.IndexAny(name+"_", "_:")])
 		and("(instr("+lines+", ?) OR instr("+lines+", ?) OR instr(replace("+lines+", ' ', '_'), ?))",
 			"\n"+name+" ", " "+name+"\n", "\n"+strings.Replace(name, ":", "_", 1)+"\n")
 	}

@@ -3,11 +3,11 @@ package textrank
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"math"
 	"slices"
 
 	"github.com/tphakala/simd/f64"
+	"github.com/tphakala/simd/i8"
 
 	"synat/internal/rank/bag"
 	"synat/internal/rank/parallel"
@@ -17,9 +17,9 @@ const (
 	// shards is fixed so that sums, and so ties, are the same on any machine.
 	shards = 8
 	// A word in more than one of this many bags is quicker to count as a column.
-	denseFrom = 24
-	// block is the bytes of a column that are added in one step.
-	block = 32
+	denseFrom = 64
+	// none is a count of 0. Starting there lets a signed byte count to 255.
+	none = math.MinInt8
 )
 
 // An index finds the Jaccard similarity of one bag to all others. Its bags are
@@ -30,11 +30,11 @@ type index struct {
 	position []int     // of each bag among those given
 	runs     []int     // where each size starts, and lastly the number of bags
 	postings [][]int32 // the bags that hold each word
-	columns  [][]byte  // for a common word, 1 at each bag that holds it
+	columns  [][]int8  // for a common word, 1 at each bag that holds it
 }
 
 func newIndex(bags []bag.Bag, frequency []int32) *index {
-	x := &index{postings: make([][]int32, len(frequency)), columns: make([][]byte, len(frequency))}
+	x := &index{postings: make([][]int32, len(frequency)), columns: make([][]int8, len(frequency))}
 	for i := range bags {
 		x.position = append(x.position, i)
 	}
@@ -42,7 +42,7 @@ func newIndex(bags []bag.Bag, frequency []int32) *index {
 	for word, n := range frequency {
 		x.postings[word] = make([]int32, 0, n)
 		if int(n)*denseFrom > len(bags) {
-			x.columns[word] = make([]byte, len(bags)+block)
+			x.columns[word] = make([]int8, len(bags))
 		}
 	}
 	for i, p := range x.position {
@@ -91,7 +91,7 @@ func (x *index) sumRows(ctx context.Context, jobs int, job func(r *row, i int, s
 	var sums [shards][]float64
 	err := parallel.For(ctx, shards, func(s int) {
 		sums[s] = make([]float64, n)
-		r := &row{x, make([]byte, n+block), make([]float64, n)}
+		r := &row{x, make([]int8, n), make([]float64, n)}
 		for i := s; i < jobs && ctx.Err() == nil; i += shards {
 			job(r, i, sums[s])
 		}
@@ -113,7 +113,7 @@ func jaccard(shared, sizes float64) float64 { return shared / (sizes - shared) }
 // A row is room for one bag's similarities.
 type row struct {
 	*index
-	shared  []byte
+	shared  []int8
 	weights []float64
 }
 
@@ -129,7 +129,7 @@ func (r *row) fill(i, n int, similarity measure) []float64 {
 			from, to := r.runs[k], min(r.runs[k+1], n)
 			size := len(r.bags[from])
 			for shared := 1; shared <= min(size, len(words)); shared++ {
-				table[shared] = similarity(float64(shared), float64(size+len(words)))
+				table[byte(none+shared)] = similarity(float64(shared), float64(size+len(words)))
 			}
 			lookUp(weights[from:to], r.shared[from:to], &table)
 		}
@@ -142,11 +142,12 @@ func (r *row) fill(i, n int, similarity measure) []float64 {
 
 // count finds how many of the words each of the first n bags holds.
 func (r *row) count(words bag.Bag, n int) {
-	shared := r.shared[:(n+block-1)/block*block]
+	shared := r.shared[:n]
 	clear(shared)
+	i8.AddScalarSaturate(shared, shared, none)
 	for _, word := range words {
 		if column := r.columns[word]; column != nil {
-			addBytes(shared, column)
+			i8.AddSaturate(shared, shared, column[:n])
 			continue
 		}
 		for _, j := range r.postings[word] {
@@ -173,26 +174,14 @@ func (r *row) fillLong(words bag.Bag, weights []float64, similarity measure) {
 	}
 }
 
-// addBytes adds whole blocks, eight bytes at a time: no sum carries.
-func addBytes(sum, column []byte) {
-	le := binary.LittleEndian
-	for i := 0; i+block <= len(sum); i += block {
-		s, c := (*[block]byte)(sum[i:i+block]), (*[block]byte)(column[i:i+block])
-		le.PutUint64(s[0:], le.Uint64(s[0:])+le.Uint64(c[0:]))
-		le.PutUint64(s[8:], le.Uint64(s[8:])+le.Uint64(c[8:]))
-		le.PutUint64(s[16:], le.Uint64(s[16:])+le.Uint64(c[16:]))
-		le.PutUint64(s[24:], le.Uint64(s[24:])+le.Uint64(c[24:]))
-	}
-}
-
-func lookUp(weights []float64, shared []byte, table *[math.MaxUint8 + 1]float64) {
+func lookUp(weights []float64, shared []int8, table *[math.MaxUint8 + 1]float64) {
 	i := 0
 	for ; i+8 <= len(shared); i += 8 {
-		w, s := (*[8]float64)(weights[i:i+8]), (*[8]byte)(shared[i:i+8])
-		w[0], w[1], w[2], w[3] = table[s[0]], table[s[1]], table[s[2]], table[s[3]]
-		w[4], w[5], w[6], w[7] = table[s[4]], table[s[5]], table[s[6]], table[s[7]]
+		w, s := (*[8]float64)(weights[i:i+8]), (*[8]int8)(shared[i:i+8])
+		w[0], w[1], w[2], w[3] = table[byte(s[0])], table[byte(s[1])], table[byte(s[2])], table[byte(s[3])]
+		w[4], w[5], w[6], w[7] = table[byte(s[4])], table[byte(s[5])], table[byte(s[6])], table[byte(s[7])]
 	}
 	for ; i < len(shared); i++ {
-		weights[i] = table[shared[i]]
+		weights[i] = table[byte(shared[i])]
 	}
 }
