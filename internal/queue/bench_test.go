@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 )
@@ -27,6 +29,7 @@ func BenchmarkWorkers(b *testing.B) {
 			}
 			db.await("SELECT FROM synat.members OFFSET $1", count-1)
 			var base string
+			idle := server.cpu()
 			var coordinator, working time.Duration
 			for b.Loop() {
 				base = newBase(b)
@@ -39,10 +42,12 @@ func BenchmarkWorkers(b *testing.B) {
 				w.kill()
 				working += w.cpu()
 			}
+			db.await("SELECT WHERE (SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()) = 1")
 			threads := float64(len(rows(b, base, "threads")))
 			b.ReportMetric(threads/each.Seconds(), "threads/s")
-			b.ReportMetric(working.Seconds()*1000/threads/float64(b.N), "worker-CPU-ms/thread")
-			b.ReportMetric(coordinator.Seconds()*1000/threads/float64(b.N), "coordinator-CPU-ms/thread")
+			for name, cpu := range map[string]time.Duration{"worker": working, "coordinator": coordinator, "postgres": server.cpu() - idle} {
+				b.ReportMetric(cpu.Seconds()*1000/threads/float64(b.N), name+"-CPU-ms/thread")
+			}
 			if count == 1 {
 				alone = each
 			} else if alone > 0 {
@@ -53,3 +58,18 @@ func BenchmarkWorkers(b *testing.B) {
 }
 
 func (p *process) cpu() time.Duration { return p.ProcessState.UserTime() + p.ProcessState.SystemTime() }
+
+// cpu is the time of the server's processes that have ended. Only Linux tells it.
+func (p *postgres) cpu() time.Duration {
+	const childUser, childSystem, tick = 15, 16, 10 * time.Millisecond
+	pidFile, _ := os.ReadFile(filepath.Join(p.home, "data", "postmaster.pid"))
+	pid, _, _ := strings.Cut(string(pidFile), "\n")
+	stat, err := os.ReadFile("/proc/" + pid + "/stat")
+	if err != nil {
+		return 0
+	}
+	fields := strings.Fields(string(stat))
+	user, _ := strconv.Atoi(fields[childUser])
+	system, _ := strconv.Atoi(fields[childSystem])
+	return time.Duration(user+system) * tick
+}

@@ -91,7 +91,9 @@ func (d database) connect() *pgx.Conn {
 
 func (d database) exec(statement string) {
 	d.t.Helper()
-	_, err := d.connect().Exec(d.t.Context(), statement)
+	conn := d.connect()
+	defer conn.Close(d.t.Context())
+	_, err := conn.Exec(d.t.Context(), statement)
 	must(d.t, err)
 }
 

@@ -128,19 +128,21 @@ func (l *lab) threads() string {
 	})
 }
 
-// feeds returns one CVE, the 2023 ids or all, with what else is known of them.
+// feeds returns two CVEs (the least that a backtest takes), the 2023 ids or all,
+// with what else is known of them.
 func (l *lab) feeds() []string {
 	if l.size == one {
 		return []string{l.made("feeds", func(folder string) {
 			l.check(os.Mkdir(folder, 0o750))
+			record := func(id string) string {
+				return `{"cve":{"id":"` + id + `","published":"2024-01-12T00:00:00.000","descriptions":[{"lang":"en","value":"A reset link leaks."}],` +
+					`"metrics":{"cvssMetricV31":[{"cvssData":{"version":"3.1","baseScore":7.5,"vectorString":"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:N/I:H/A:N"}}]}}}`
+			}
 			for name, text := range map[string]string{
-				"nvd.json": `{"resultsPerPage":1,"vulnerabilities":[{"cve":{"id":"ID","published":"2024-01-12T00:00:00.000",` +
-					`"descriptions":[{"lang":"en","value":"A password reset can be sent to any address."}],"metrics":{"cvssMetricV31":` +
-					`[{"type":"Primary","cvssData":{"version":"3.1","baseScore":7.5,"vectorString":"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:N/I:H/A:N"}}]}}}]}`,
-				"kev.json": `{"catalogVersion":"1","vulnerabilities":[{"cveID":"ID","dateAdded":"2024-05-01"}]}`,
-				"epss.csv": "#model_version:v1,score_date:" + cutOff + "T00:00:00+0000\ncve,epss,percentile\nID,0.5,0.9\n",
+				"nvd.json": `{"resultsPerPage":2,"vulnerabilities":[` + record(exploitedCVE) + "," + record("CVE-2023-0001") + "]}",
+				"kev.json": `{"catalogVersion":"1","vulnerabilities":[{"cveID":"` + exploitedCVE + `","dateAdded":"2024-05-01"}]}`,
+				"epss.csv": "#model_version:v1,score_date:" + cutOff + "T00:00:00+0000\ncve,epss,percentile\n" + exploitedCVE + ",0.5,0.9\n",
 			} {
-				text = strings.NewReplacer(`"ID"`, `"`+exploitedCVE+`"`, "\nID", "\n"+exploitedCVE).Replace(text)
 				l.check(os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
 			}
 		})}

@@ -1,0 +1,1 @@
+<Attack_Pattern_Catalog Name="CAPEC" Version="1" Date="2024-01-01"><Attack_Patterns><Attack_Pattern ID="157" Name="Sniffing the traffic" Abstraction="Standard" Status="Stable"><Description>An attacker sniffs the traffic.</Description></Attack_Pattern></Attack_Patterns></Attack_Pattern_Catalog>

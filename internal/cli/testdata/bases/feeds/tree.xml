@@ -1,0 +1,1 @@
+<adtree><node refinement="conjunctive"><label>open the vault</label><node refinement="disjunctive"><label>copy the key</label></node><node refinement="disjunctive"><label>learn the code</label></node></node></adtree>
