@@ -81,7 +81,7 @@ func (o Options) backoff(_, _ time.Duration, failures int, resp *http.Response) 
 		wait = o.FirstWait << failures
 	}
 	if o.Waiting != nil {
-		reason := "the connection failed"
+		reason := "the connection failed or timed out"
 		if resp != nil {
 			reason = fmt.Sprintf("%s replied %s", resp.Request.URL.Host, Status(resp))
 		}

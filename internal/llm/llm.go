@@ -19,7 +19,7 @@ import (
 
 // The defaults of a [Config].
 const (
-	DefaultTimeout   = 2 * time.Minute
+	DefaultTimeout   = 5 * time.Minute
 	DefaultJobs      = 4
 	DefaultMaxTokens = 2048
 )
