@@ -37,8 +37,8 @@ type Source struct {
 }
 
 const (
-	// The weight of advice in the report itself, from CWE and from CAPEC. That in
-	// a similar tree weighs as much as the tree is similar.
+	// The weight of advice from each kind of source, where it fits the report fully.
+	treeWeight    = 0.7
 	reportWeight  = 0.7
 	cweWeight     = 0.8
 	patternWeight = 0.6
@@ -122,7 +122,7 @@ func fromTrees(own []tree.Tree, matches []Match) (all []Mitigation) {
 			}
 			if from := originOf(t); !slices.Contains(givers[i], from) {
 				givers[i] = append(givers[i], from)
-				all[i].Score = either(all[i].Score, weight*(1+cmp.Or(n.Confidence, 1))/2)
+				all[i].Score = either(all[i].Score, weight*cmp.Or(n.Confidence, 1))
 				all[i].Sources = append(all[i].Sources, sourceOf(t, n, kind))
 			}
 		}
@@ -131,8 +131,8 @@ func fromTrees(own []tree.Tree, matches []Match) (all []Mitigation) {
 		gather(&t, "report", reportWeight)
 	}
 	for _, m := range matches[:min(len(matches), advisers)] {
-		// A far tree's advice is seldom for this flaw.
-		gather(&m.Tree, "tree", m.Similarity*m.Similarity/matches[0].Similarity)
+		// One thread's word counts for little, and for less if its tree is far.
+		gather(&m.Tree, "tree", treeWeight*m.Similarity*m.Similarity/matches[0].Similarity)
 	}
 	return all
 }

@@ -21,14 +21,14 @@ const (
 	// candidates is how many trees of each kind are read from the base.
 	candidates = 40
 	// neighbours is how many trees vote on the weakness.
-	neighbours = 15
+	neighbours = 30
 	// wordShare is the weight of the wording in a similarity. The weakness has the rest.
-	wordShare = 0.6
+	wordShare = 0.4
 	// leastWording is the share of the report's telling words that a tree must have.
 	leastWording = 0.05
-	// repeatCost is how much of its weakness's part a tree loses for each tree
-	// of that weakness that is listed before it.
-	repeatCost = 0.5
+	// doubtCost scales the doubt in a weakness to the share of its part that a
+	// tree loses for each tree of that weakness listed before it.
+	doubtCost = 8
 )
 
 // match returns the base's trees that are like the report, the closest first.
@@ -150,13 +150,13 @@ func weaknessesOf(matches []Match) votes {
 }
 
 // pick returns the trees to show: no two of one thread or one merged tree. While
-// the weakness is in doubt, a tree of the next likeliest one teaches more than a
-// third of the first.
+// the weakness is in doubt, a tree of the next likeliest one teaches more than
+// another of the first.
 func pick(matches []Match, guesses votes, most int) []Match {
 	picked, shares, listed := []Match{}, guesses.shares(), votes{}
 	worth := func(m Match) float64 {
 		share := shares[m.CWE]
-		return m.Similarity - (1-wordShare)*share*min(1, listed[m.CWE]*repeatCost*4*(1-share))
+		return m.Similarity - (1-wordShare)*share*min(1, listed[m.CWE]*doubtCost*(1-share))
 	}
 	for left := slices.Clone(matches); len(left) > 0 && len(picked) < most; {
 		best := slices.MaxFunc(left, func(a, b Match) int { return cmp.Compare(worth(a), worth(b)) })

@@ -34,7 +34,7 @@ func extractorFlags(cmd *cobra.Command) *extractorChoice {
 	choiceFlag(cmd, &c.scope, "scope", "what picks the sentences that the model reads", "model", "llm")
 	flags.IntVar(&c.shots, "shots", 5, "show the LLM `n` examples")
 	flags.StringVar(&c.examples, "examples", "", "take the LLM's examples from the start of this `file` of labelled threads")
-	flags.Float64Var(&c.unsure, "unsure", 0.4, "with --extractor mixed, send a thread if anything in it is below this `confidence`")
+	flags.Float64Var(&c.unsure, "unsure", 0.6, "with --extractor mixed, send the threads whose mean `confidence` is below this")
 	return c
 }
 
@@ -57,10 +57,10 @@ func (c *extractorChoice) load() (label.Extractor, error) {
 	if err := c.check(); err != nil {
 		return nil, err
 	}
-	switch {
-	case c.name == "keywords":
+	switch c.name {
+	case "keywords":
 		return keywords.Extractor{}, nil
-	case c.name == "llm":
+	case "llm":
 		return c.loadDirect()
 	}
 	model, err := loadModel(c.folder)

@@ -30,7 +30,7 @@ func (s Scoped) Version() string { return s.Model.Version() + "+" + s.Scoper.Ver
 type Mixed struct {
 	Local label.Extractor
 	LLM   *Direct
-	// Below is the confidence under which the local extractor counts as unsure.
+	// Below is the mean confidence under which the local extractor counts as unsure.
 	Below float64
 
 	threads, sent atomic.Int64
@@ -40,7 +40,7 @@ type Mixed struct {
 func (m *Mixed) Extract(ctx context.Context, t thread.Thread) (label.Record, error) {
 	m.threads.Add(1)
 	record, err := m.Local.Extract(ctx, t)
-	if err != nil || Confidence(&record) >= m.Below {
+	if err != nil || confidence(&record) >= m.Below {
 		return record, err
 	}
 	m.sent.Add(1)
@@ -58,19 +58,19 @@ func (m *Mixed) Version() string {
 // Jobs returns how many threads can be labelled at once.
 func (m *Mixed) Jobs() int { return m.LLM.Jobs() }
 
-// Confidence is that of a record's least sure event, link or gate, and 1 if it
-// has none.
-func Confidence(r *label.Record) float64 {
-	all := []float64{1}
+// confidence is the mean over a record's events and links, and 1 if it has none.
+func confidence(r *label.Record) float64 {
+	if len(r.Events) == 0 {
+		return 1
+	}
+	sum, count := 0.0, len(r.Events)
 	for _, event := range r.Events {
-		all = append(all, event.Confidence)
+		sum += event.Confidence
 	}
 	for _, gate := range r.AchievedBy {
-		all = append(all, gate.Confidence)
-		for _, link := range gate.Links {
-			all = append(all, link.Confidence)
+		for _, step := range slices.Concat(gate.Ways...) {
+			sum, count = sum+gate.Links[step].Confidence, count+1
 		}
 	}
-	// Zero says that no confidence was given.
-	return slices.Min(slices.DeleteFunc(all, func(confidence float64) bool { return confidence == 0 }))
+	return sum / float64(count)
 }

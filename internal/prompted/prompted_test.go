@@ -180,7 +180,7 @@ type believer struct {
 
 func (b believer) Extract(_ context.Context, t thread.Thread) (label.Record, error) {
 	gate := label.Gate{Event: 1, Ways: [][]int{{2}}, Links: map[int]label.Belief{2: {Confidence: b.confidence}}}
-	return label.Record{Thread: t, Events: []label.Event{{ID: 1}, {ID: 2, Belief: label.Belief{Confidence: 0.9}}}, AchievedBy: []label.Gate{gate}}, nil
+	return label.Record{Thread: t, Events: []label.Event{{ID: 1, Belief: label.Belief{Confidence: 0.25}}, {ID: 2, Belief: label.Belief{Confidence: 0.75}}}, AchievedBy: []label.Gate{gate}}, nil
 }
 
 func TestMixedSendsOnlyUnsureThreads(t *testing.T) {
