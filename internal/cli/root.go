@@ -27,5 +27,6 @@ command line, and 3 if a --fail-on threshold was met.`,
 	root.AddCommand(triageCommand())
 	root.AddCommand(adviseCommand())
 	root.AddCommand(versionCommand())
+	root.AddCommand(serveCommand())
 	return root
 }

@@ -1,0 +1,109 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+)
+
+// While another process writes, an answer is used for lagFactor times as long as
+// it took. So a small base is always current, and keeping one answer on a large
+// base current takes a small share of a core.
+const (
+	lagFactor = 100
+	maxLag    = 20 * time.Second
+)
+
+// A cache keeps recent answers, and computes each once however many ask at a time.
+type cache struct {
+	life    context.Context
+	version func(context.Context) (int64, error)
+	// turns, if set, bounds how many answers are computed at once.
+	turns chan struct{}
+
+	mu     sync.Mutex
+	recent *simplelru.LRU[string, *answer]
+}
+
+type answer struct {
+	version int64
+	done    chan struct{}
+	value   any
+	err     error
+	expires time.Time
+}
+
+func newCache(life context.Context, size int, version func(context.Context) (int64, error)) *cache {
+	recent, _ := simplelru.NewLRU[string, *answer](size, nil) // it fails only without a size
+	return &cache{life: life, version: version, recent: recent}
+}
+
+func (c *cache) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.recent.Purge()
+}
+
+func (a *answer) serves(version int64) bool {
+	select {
+	case <-a.done:
+		return a.version == version || time.Now().Before(a.expires)
+	default:
+		return true
+	}
+}
+
+// recall returns the answer for a key, which callers share and must not change.
+// The key is any value that prints in full. Computing goes on if ctx ends, as
+// others may be waiting, or the caller may come back.
+func recall[T any](ctx context.Context, c *cache, key any, compute func(context.Context) (T, error)) (value T, err error) {
+	version, err := c.version(ctx)
+	if err != nil {
+		return value, err
+	}
+	name := fmt.Sprintf("%T %#v", value, key)
+	c.mu.Lock()
+	a, found := c.recent.Get(name)
+	if !found || !a.serves(version) {
+		a = &answer{version: version, done: make(chan struct{})}
+		c.recent.Add(name, a)
+		go c.fill(name, a, func(ctx context.Context) (any, error) { return compute(ctx) })
+	}
+	c.mu.Unlock()
+	select {
+	case <-a.done:
+		value, _ = a.value.(T)
+		return value, a.err
+	case <-ctx.Done():
+		return value, ctx.Err()
+	}
+}
+
+func (c *cache) fill(name string, a *answer, compute func(context.Context) (any, error)) {
+	defer close(a.done)
+	defer func() {
+		// Out here, net/http would not keep a panic from ending the process.
+		if cause := recover(); cause != nil {
+			a.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+		if a.err != nil && statusOf(a.err) >= 500 {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.recent.Remove(name)
+		}
+	}()
+	ctx, cancel := context.WithTimeout(c.life, answerTime)
+	defer cancel()
+	if c.turns != nil {
+		c.turns <- struct{}{}
+		defer func() { <-c.turns }()
+	}
+	start := time.Now()
+	if a.value, a.err = compute(ctx); a.err == nil {
+		a.expires = time.Now().Add(min(lagFactor*time.Since(start), maxLag))
+	}
+}
