@@ -22,7 +22,7 @@ func (b *Base) Backtest(ctx context.Context, days []time.Time, evidence []vuln.K
 		}
 		trial, err := backtest.Run(ctx, c, corpus.DayOf(day), evidence)
 		if err != nil {
-			return nil, refuse("%v", err)
+			return nil, cmp.Or(ctx.Err(), refuse("%v", err))
 		}
 		trials = append(trials, trial)
 	}
@@ -41,7 +41,7 @@ func (b *Base) Clusters(ctx context.Context, q RankQuery) ([]*vectors.Study, err
 	}
 	studies, err := vectors.Studies(ctx, c.WithEvidence(q.Evidence), corpus.DayOf(cmp.Or(q.AsOf, c.Day.Time())), q.CVSSVersion, q.K)
 	if err != nil {
-		return nil, refuse("%v", err)
+		return nil, cmp.Or(ctx.Err(), refuse("%v", err))
 	}
 	return studies, nil
 }

@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -10,12 +11,17 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-// While another process writes, an answer is used for lagFactor times as long as
-// it took. So a small base is always current, and keeping one answer on a large
-// base current takes a small share of a core.
+// While another process writes, an answer that is in demand is still used for
+// lagFactor times as long as it took to compute. So keeping it current takes a
+// small share of a core, and one person alone always sees the base as it is.
 const (
-	lagFactor = 100
+	inDemand  = 5 // times asked for
+	lagFactor = 200
 	maxLag    = 20 * time.Second
+	// A failure is kept for long enough that a page which polls gets to see it.
+	failureLife = time.Second
+	// outdated is no version of any base.
+	outdated = -1
 )
 
 // A cache keeps recent answers, and computes each once however many ask at a time.
@@ -30,12 +36,17 @@ type cache struct {
 }
 
 type answer struct {
+	asked int
+	done  chan struct{}
+	// The rest is the computing goroutine's own until done is closed.
 	version int64
-	done    chan struct{}
 	value   any
 	err     error
 	expires time.Time
 }
+
+// computing holds, in a context, the answer that is being computed.
+type computing struct{}
 
 func newCache(life context.Context, size int, version func(context.Context) (int64, error)) *cache {
 	recent, _ := simplelru.NewLRU[string, *answer](size, nil) // it fails only without a size
@@ -51,7 +62,7 @@ func (c *cache) clear() {
 func (a *answer) serves(version int64) bool {
 	select {
 	case <-a.done:
-		return a.version == version || time.Now().Before(a.expires)
+		return a.version == version || (a.asked >= inDemand || a.err != nil) && time.Now().Before(a.expires)
 	default:
 		return true
 	}
@@ -71,32 +82,35 @@ func recall[T any](ctx context.Context, c *cache, key any, compute func(context.
 	if !found || !a.serves(version) {
 		a = &answer{version: version, done: make(chan struct{})}
 		c.recent.Add(name, a)
-		go c.fill(name, a, func(ctx context.Context) (any, error) { return compute(ctx) })
+		go c.fill(a, func(ctx context.Context) (any, error) { return compute(ctx) })
 	}
+	a.asked++
 	c.mu.Unlock()
 	select {
 	case <-a.done:
-		value, _ = a.value.(T)
-		return value, a.err
 	case <-ctx.Done():
 		return value, ctx.Err()
 	}
+	// What is made from an old answer must not pass for current.
+	if outer, ok := ctx.Value(computing{}).(*answer); ok && a.version != version {
+		outer.version = outdated
+	}
+	value, _ = a.value.(T)
+	return value, a.err
 }
 
-func (c *cache) fill(name string, a *answer, compute func(context.Context) (any, error)) {
+func (c *cache) fill(a *answer, compute func(context.Context) (any, error)) {
 	defer close(a.done)
 	defer func() {
 		// Out here, net/http would not keep a panic from ending the process.
 		if cause := recover(); cause != nil {
 			a.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
-		if a.err != nil && statusOf(a.err) >= 500 {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			c.recent.Remove(name)
+		if a.err != nil && statusOf(a.err) >= http.StatusInternalServerError {
+			a.version, a.expires = outdated, time.Now().Add(failureLife)
 		}
 	}()
-	ctx, cancel := context.WithTimeout(c.life, answerTime)
+	ctx, cancel := context.WithTimeout(context.WithValue(c.life, computing{}, a), answerTime)
 	defer cancel()
 	if c.turns != nil {
 		c.turns <- struct{}{}

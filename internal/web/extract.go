@@ -129,20 +129,20 @@ func (s *Server) exportExtracted(ctx context.Context, in *extractedExport) (*fil
 	return in.write("trees", func(w *treeio.Writer) error { return w.Write(trees...) })
 }
 
-// mined says what storing an upload did.
-type mined struct {
+// A receipt says what storing an upload did.
+type receipt struct {
 	kb.Tally
 	IDs      []string `json:"ids" nullable:"false" doc:"The ids of the threads' trees."`
 	Problems []string `json:"problems,omitempty" doc:"The files and records that could not be read."`
 }
 
-func (s *Server) mine(ctx context.Context, in *Upload) (*mined, error) {
+func (s *Server) mine(ctx context.Context, in *Upload) (*receipt, error) {
 	e, err := s.extract(ctx, in)
 	if err != nil {
 		return nil, err
 	}
 	defer s.changed()
-	m := &mined{IDs: []string{}, Problems: e.Problems}
+	m := &receipt{IDs: []string{}, Problems: e.Problems}
 	for _, r := range e.Threads {
 		for _, t := range r.Trees {
 			m.IDs = append(m.IDs, t.ID)
@@ -168,7 +168,7 @@ func (f TreeFormat) write(name string, trees func(*treeio.Writer) error) (*file,
 		return nil, refuse("%v", err)
 	}
 	return attachment(name+format.Extension, format.MediaType, func(w io.Writer) error {
-		writer := format.NewWriter(w, treeio.Options{NoQuotes: f.NoQuotes, Evidence: true})
+		writer := format.NewWriter(w, treeio.Options{NoQuotes: f.NoQuotes})
 		return errors.Join(trees(writer), writer.Close())
 	})
 }

@@ -107,7 +107,7 @@ func (s *Server) find(w http.ResponseWriter, r *http.Request) {
 	if v, err := s.Base.Vulnerability(r.Context(), words); err == nil {
 		to = "/vulnerabilities/" + url.PathEscape(v.ID)
 	} else if len(words) == wholeTreeID {
-		if t, err := s.tree(r.Context(), &ID{words}); err == nil {
+		if t, err := s.Base.Preview(r.Context(), words, 1); err == nil {
 			to = "/trees/" + url.PathEscape(t.ID)
 		}
 	}

@@ -46,6 +46,8 @@ func parseTemplates() (*template.Template, error) {
 		"add":        func(a, b int) int { return a + b },
 		"list":       func(items ...any) []any { return items },
 		"join":       strings.Join,
+		"split":      strings.Split,
+		"width":      func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) },
 		"lower":      strings.ToLower,
 		"isCVE":      vuln.IsCVE,
 		"summary":    report.Summary,

@@ -60,7 +60,7 @@ func (s *Server) review(ctx context.Context, in *stepOnTree) (done kb.Review, er
 // revisionAfter returns a tree's revision, if a review is the last of it that
 // stands. The revision is read first, so a step that slips in makes it stale.
 func (s *Server) revisionAfter(ctx context.Context, id string, review int64) (string, error) {
-	entry, err := s.Base.Tree(ctx, id)
+	entry, err := s.Base.Preview(ctx, id, 1)
 	if err != nil {
 		return "", err
 	}

@@ -15,6 +15,7 @@ import (
 
 // How much of its long lists a page shows. The API has them whole.
 const (
+	mergedParts  = 100
 	shownQuotes  = 30
 	shownParts   = 20
 	shownReviews = 10
@@ -22,7 +23,7 @@ const (
 )
 
 type overviewView struct {
-	*counts
+	kb.Stats
 	Weaknesses []kb.CWERow
 	Reviews    []kb.Review
 }
@@ -36,7 +37,7 @@ func (s *Server) overviewPage(ctx context.Context, in *overviewQuery) (*overview
 	if err != nil {
 		return nil, err
 	}
-	v := &overviewView{counts: c, Weaknesses: c.ByCWE}
+	v := &overviewView{Stats: c, Weaknesses: c.ByCWE}
 	if !in.All {
 		v.Weaknesses = c.ByCWE[:min(len(c.ByCWE), shownCWEs)]
 	}
@@ -107,18 +108,29 @@ type treeView struct {
 	Reviewer string
 }
 
+// AllParts counts the parts, merged here or not.
+func (v *treeView) AllParts() int { return len(v.Parts) + v.Omitted }
+
 type quotation struct {
 	Node *tree.Node
 	tree.Evidence
 }
 
-type treeQuery struct {
+// A Glance is a tree as a page asks for it: unless All is set, only its first parts.
+type Glance struct {
 	ID
 	All bool `query:"all"`
 }
 
-func (s *Server) treePage(ctx context.Context, in *treeQuery) (*treeView, error) {
-	t, err := s.tree(ctx, &in.ID)
+func (g Glance) name() *treeName {
+	if g.All {
+		return &treeName{ID: g.ID}
+	}
+	return &treeName{g.ID, mergedParts}
+}
+
+func (s *Server) treePage(ctx context.Context, in *Glance) (*treeView, error) {
+	t, err := s.tree(ctx, in.name())
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +150,7 @@ func (s *Server) treePage(ctx context.Context, in *treeQuery) (*treeView, error)
 		v.Shown = t.Parts[:min(len(t.Parts), shownParts)]
 	}
 	if v.Quoted > 0 {
-		if v.Stage.Text, err = s.evidencePage(ctx, &evidenceQuery{ID: in.ID, Node: v.Quotes[0].Node.ID}); err != nil {
+		if v.Stage.Text, err = s.evidencePage(ctx, &evidenceQuery{Glance: *in, Node: v.Quotes[0].Node.ID}); err != nil {
 			return nil, err
 		}
 	}
@@ -147,14 +159,14 @@ func (s *Server) treePage(ctx context.Context, in *treeQuery) (*treeView, error)
 }
 
 type evidenceQuery struct {
-	ID
+	Glance
 	Node   string `query:"node"`
 	Number int    `query:"number" minimum:"0"`
 }
 
 // evidencePage reads the thread behind one piece of a node's evidence.
 func (s *Server) evidencePage(ctx context.Context, in *evidenceQuery) (*reading, error) {
-	t, err := s.tree(ctx, &in.ID)
+	t, err := s.tree(ctx, in.name())
 	if err != nil {
 		return nil, err
 	}
@@ -196,7 +208,7 @@ func (s *Server) reviewPage(ctx context.Context, in *reviewQuery) (v reviewView,
 		id = cmp.Or(id, v.Items[0].ID)
 	}
 	if id != "" {
-		v.Tree, err = s.treePage(ctx, &treeQuery{ID{id}, in.All})
+		v.Tree, err = s.treePage(ctx, &Glance{ID{id}, in.All})
 	}
 	return v, err
 }

@@ -1,8 +1,10 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"strings"
 
 	"synat/internal/catalog"
@@ -66,9 +68,14 @@ type storedTree struct {
 	treeio.Analysis
 }
 
-func (s *Server) tree(ctx context.Context, in *ID) (*storedTree, error) {
+type treeName struct {
+	ID
+	Parts int `query:"parts" minimum:"1" doc:"Merge only this many parts, the reviewed and most readable. By default, all."`
+}
+
+func (s *Server) tree(ctx context.Context, in *treeName) (*storedTree, error) {
 	return recall(ctx, s.answers, *in, func(ctx context.Context) (*storedTree, error) {
-		entry, err := s.Base.Tree(ctx, in.ID)
+		entry, err := s.Base.Preview(ctx, in.ID.ID, cmp.Or(in.Parts, math.MaxInt))
 		if err != nil {
 			return nil, err
 		}
@@ -142,18 +149,6 @@ func (s *Server) catalogEntry(ctx context.Context, in *ID) (*catalog.Entry, erro
 	return &entries[0], nil
 }
 
-type counts struct {
-	kb.Stats
-	Feeds kb.FeedStats `json:"feeds"`
-}
-
-func (s *Server) stats(ctx context.Context, _ *struct{}) (*counts, error) {
-	return recall(ctx, s.answers, nil, func(ctx context.Context) (*counts, error) {
-		stats, err := s.Base.Stats(ctx)
-		if err != nil {
-			return nil, err
-		}
-		feeds, err := s.feedStats(ctx)
-		return &counts{stats, feeds}, err
-	})
+func (s *Server) stats(ctx context.Context, _ *struct{}) (kb.Stats, error) {
+	return recall(ctx, s.answers, nil, s.Base.Stats)
 }

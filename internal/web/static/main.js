@@ -50,5 +50,6 @@ document.addEventListener("toggle", (event) => /** @type {Element} */ (event.tar
 
 whenShown(() => document.querySelector("[data-poll]") && setTimeout(() => show(location.href).catch(complain), 700));
 
-document.querySelector(".bar [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+// On a phone the sections scroll sideways.
+for (const here of all(".bar [aria-current]")) the(".bar nav").scrollLeft = here.offsetLeft + (here.offsetWidth - innerWidth) / 2;
 announce();

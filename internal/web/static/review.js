@@ -26,6 +26,7 @@ const steps = {
  */
 function addressOf(tree) {
   const url = new URL(location.href);
+  if (tree !== all("#desk")[0]?.dataset.tree) url.searchParams.delete("all");
   if (!inQueue()) url.pathname = `/trees/${tree}`;
   else if (tree) url.searchParams.set("tree", tree);
   else url.searchParams.delete("tree");
@@ -167,6 +168,7 @@ const commands = {
   async duplicates() {
     await duplicates;
     open("duplicates"); // not awaited, since merging is a command of its own
+    all("[data-do=merge]")[0]?.focus();
   },
   async merge({ value = "" }) {
     /** @type {HTMLDialogElement} */ (the("#duplicates")).close();
@@ -206,21 +208,20 @@ const commands = {
 /** @param {HTMLAnchorElement | null} link */
 const turnTo = (link) => link && show(link.href);
 
-// A key that is pressed while a step is under way is dropped: it would otherwise
-// act on a tree that the reviewer has not seen.
-let working = false;
-
 /**
+ * Runs a command, unless one is under way: it would act on a tree that the
+ * reviewer has not seen.
  * @param {string} name
  * @param {{shift: boolean, value?: string}} source
  */
 async function run(name, source) {
-  if (working) return;
-  working = true;
+  const { classList } = document.body;
+  if (classList.contains("working")) return;
+  classList.add("working");
   try {
     await commands[name](source);
   } finally {
-    working = false;
+    classList.remove("working");
   }
 }
 

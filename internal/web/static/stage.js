@@ -5,7 +5,8 @@ import { all, fetchPage, on, onKey, show, the, whenShown } from "./page.js";
 const item = "[role=treeitem]";
 const zoomStep = 1.2;
 // A tree shrinks to fit when it is first shown, but no further than can be read.
-const leastReadable = 0.75;
+const leastReadable = 0.8;
+const mostFitted = 1.1;
 
 /** @param {Element} element */
 const stageOf = (element) => /** @type {HTMLElement} */ (element.closest(".stage"));
@@ -115,6 +116,7 @@ let reads = 0;
 async function read(node, number) {
   const turn = ++reads;
   const query = new URLSearchParams({ node: node.dataset.node ?? "", number: String(number) });
+  if (new URLSearchParams(location.search).get("all") === "true") query.set("all", "true");
   const page = await fetchPage(`/trees/${the("#desk").dataset.tree}/evidence?${query}`);
   if (turn !== reads || !node.isConnected) return;
   the(".reading", stageOf(node)).replaceWith(the(".reading", page));
@@ -141,11 +143,13 @@ on("click", ".node", (card, event) => {
   return choose(node);
 });
 
-/** @param {HTMLElement} more */
+on("click", "[data-whole]", () => showAllWays());
+
+/** @param {HTMLElement} [more] */
 async function showAllWays(more) {
   const url = new URL(location.href);
   url.searchParams.set("all", "true");
-  await choose(/** @type {HTMLElement} */ (more.previousElementSibling));
+  if (more) await choose(/** @type {HTMLElement} */ (more.previousElementSibling));
   await keepingView(() => show(url));
 }
 
@@ -161,7 +165,7 @@ export async function keepingView(redraw) {
   for (let node = /** @type {HTMLElement | null} */ (chosenIn(document)); node; node = parentOf(node)) lineage.push(node.dataset.key);
   await redraw();
   for (const node of all("[aria-expanded]", the(".tree"))) node.ariaExpanded = folds.get(node.dataset.key) ?? node.ariaExpanded;
-  if (Number(zoom) > 1 || Number(zoom) < leastReadable) the(".tree").style.zoom = zoom;
+  if (Number(zoom) > mostFitted || Number(zoom) < leastReadable) the(".tree").style.zoom = zoom;
   the(".viewport").scrollTo(scrollLeft, scrollTop);
   const nodes = new Map(all(item).map((node) => [node.dataset.key, node]));
   await choose(lineage.map((key) => nodes.get(key)).find(Boolean) ?? the(item));
@@ -195,7 +199,7 @@ function fit(stage, least = 0.2) {
   const across = (viewport.clientWidth - 4) / tree.offsetWidth;
   const down = viewport.clientHeight / tree.offsetHeight;
   // A tall tree scrolls anyway, so shrinking it for its height would gain nothing.
-  tree.style.zoom = String(Math.max(least, Math.min(1, across, down < least ? 1 : down)));
+  tree.style.zoom = String(Math.max(least, Math.min(mostFitted, across, down < least ? 1 : down)));
 }
 
 /** @type {Record<string, (stage: HTMLElement) => void>} */
