@@ -2,8 +2,9 @@
 
 GOLANGCI_LINT ?= golangci-lint
 FUZZTIME ?= 30s
+BROWSER_TESTS = internal/web/testdata/browser
 
-.PHONY: build test test-arm64 lint format cross fuzz bench timings docs release clean
+.PHONY: build test test-arm64 lint format cross browser picture fuzz bench timings docs release clean
 
 build:
 	CGO_ENABLED=0 go build ./cmd/synat
@@ -27,6 +28,14 @@ format:
 cross:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o bin/darwin-arm64/ ./cmd/synat
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -o bin/windows-amd64/ ./cmd/synat
+
+# Checks the workbench's scripts, and installs what its browser tests need. Needs npm and chromium.
+browser:
+	cd $(BROWSER_TESTS) && npm install --silent --no-package-lock --no-audit --no-fund && npx tsc
+
+# The README's picture. SERVE takes more flags for the server, such as --model.
+picture: build browser
+	node $(BROWSER_TESTS)/picture.js ./synat serve $(SERVE)
 
 # Go fuzzes one function at a time.
 fuzz:

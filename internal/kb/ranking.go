@@ -1,6 +1,7 @@
 package kb
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -50,8 +51,10 @@ func (b *Base) compute(ctx context.Context, q RankQuery) (c *corpus.Corpus, rank
 	if err := b.scan(ctx, func(t *txn) error { c, err = q.load(t); return err }); err != nil {
 		return nil, nil, err
 	}
-	ranking, err = rank.Rank(ctx, c, q.Options)
-	return c, ranking, err
+	if ranking, err = rank.Rank(ctx, c, q.Options); err != nil {
+		return nil, nil, cmp.Or(ctx.Err(), refuse("%v", err))
+	}
+	return c, ranking, nil
 }
 
 // load reads no more than the method needs, and sets Select if that is more than is ranked.

@@ -43,6 +43,14 @@ func (s *Server) addAPI(mux *http.ServeMux) {
 	download(s, "POST /api/triage/export", "export-triage", "Write the fixes for scanner reports in any format", s.exportTriage)
 	operate(s, "GET /api/backtest", "backtest", "Test every ranking against what was exploited afterwards", s.backtest)
 	operate(s, "GET /api/clusters", "clusters", "Analyse the clusters of CVSS vectors", s.clusters)
+
+	// huma can't tell from their types that these may be null.
+	for name, fields := range map[string][]string{"ClusterStudy": {"power_law", "emergence"}, "RankEntry": {"score"}} {
+		properties := s.api.OpenAPI().Components.Schemas.Map()[name].Properties
+		for _, field := range fields {
+			properties[field] = &huma.Schema{AnyOf: []*huma.Schema{properties[field], {Type: "null"}}}
+		}
+	}
 }
 
 func apiConfig() huma.Config {
@@ -92,7 +100,7 @@ type reply[T any] struct{ Body T }
 
 // operate adds an operation that answers in JSON.
 func operate[In, Out any](s *Server, route, id, summary string, f operation[In, Out]) {
-	register(s, s.api, describe[In](route, id, summary), func(ctx context.Context, in *In) (*reply[Out], error) {
+	register(s, s.api, describe(route, id, summary), func(ctx context.Context, in *In) (*reply[Out], error) {
 		out, err := f(ctx, in)
 		return &reply[Out]{out}, err
 	})
@@ -100,17 +108,14 @@ func operate[In, Out any](s *Server, route, id, summary string, f operation[In, 
 
 // download adds an operation that answers with a file.
 func download[In any](s *Server, route, id, summary string, f operation[In, *file]) {
-	op := describe[In](route, id, summary)
+	op := describe(route, id, summary)
 	op.Responses = map[string]*huma.Response{"200": {Description: "The file", Content: map[string]*huma.MediaType{"*/*": {}}}}
 	register(s, s.api, op, f)
 }
 
-func describe[In any](route, id, summary string) huma.Operation {
+func describe(route, id, summary string) huma.Operation {
 	op := huma.Operation{OperationID: id, Summary: summary}
 	op.Method, op.Path, _ = strings.Cut(route, " ")
-	if _, ok := any(new(In)).(uploader); ok {
-		op.RequestBody = uploadBody()
-	}
 	return op
 }
 
@@ -130,6 +135,10 @@ func register[In, Out any](s *Server, api huma.API, op huma.Operation, f operati
 		}
 		return nil, huma.NewError(status, message)
 	})
+	// Were an upload described any sooner, huma would read it as JSON.
+	if _, ok := any(new(In)).(uploader); ok && !op.Hidden {
+		api.OpenAPI().Paths[op.Path].Post.RequestBody = uploadBody()
+	}
 }
 
 func statusOf(err error) int {

@@ -118,6 +118,7 @@ func TestShutdownFinishesWhatIsUnderWay(t *testing.T) {
 	go func() { served <- server.Serve(ctx, listener) }()
 	s.url = "http://" + listener.Addr().String()
 	s.do("POST /api/mine", pasted).is(200, `"trees":1`)
+	stop()
 	if err := <-served; err != nil {
 		t.Error(err)
 	}

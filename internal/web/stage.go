@@ -38,18 +38,6 @@ type branch struct {
 	Folded     bool
 }
 
-// Spoken is what a screen reader says of the node.
-func (b *branch) Spoken() string {
-	words := []string{b.Name, b.Role, b.Doubts}
-	if b.Confidence != "" {
-		words = append(words, "confidence "+b.Confidence)
-	}
-	if b.Gate != "" {
-		words = append(words, b.Gate+" gate")
-	}
-	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), ", ")
-}
-
 func keyOf(t *tree.Tree, n *tree.Node) string { return url.QueryEscape(t.ID + "." + n.ID) }
 
 // newStage draws trees. With few set, wide OR nodes are cut short.

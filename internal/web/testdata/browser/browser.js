@@ -23,5 +23,5 @@ export const drop = (page, name, text) =>
     document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
   }, [name, text]);
 
-/** Finds a node's card by the start of its label. */
-export const card = (page, label) => page.locator(`[role=treeitem][aria-label^="${label}"] .node`).first();
+/** Finds a node's card by its label. */
+export const card = (page, label) => page.locator(".node", { hasText: label }).first();
