@@ -21,7 +21,7 @@ func BenchmarkWorkers(b *testing.B) {
 	var alone time.Duration
 	for _, count := range []int{1, 2} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			db := server.newDatabase(b, fmt.Sprint("workers", count, time.Now().UnixNano()))
+			db := server.newDatabase(b, fmt.Sprint("workers", time.Now().UnixNano()))
 			b.Setenv("GOMAXPROCS", "1")
 			var workers []*process
 			for range count {
