@@ -30,7 +30,7 @@ const (
 	// maxAttempts is how often a job may fail, or take its worker down with it.
 	maxAttempts = 5
 	// collectEvery is how often the coordinator asks for labels.
-	collectEvery = 50 * time.Millisecond
+	collectEvery = 100 * time.Millisecond
 )
 
 // Mine is [mine.Run] with the extraction done by the workers that have the same
@@ -128,7 +128,7 @@ func (c *coordinator) extract(ctx context.Context, items iter.Seq2[forum.Item, e
 func (c *coordinator) topUp(ctx context.Context, window []*shard, input <-chan *shard) ([]*shard, <-chan *shard) {
 	lead := int(min(leadPerCore*max(c.workerCores.Load(), 1), maxLead))
 	due := time.After(collectEvery)
-	for added := 0; added < maxSend; added++ {
+	for range maxSend {
 		wanted := input
 		if len(window) >= lead {
 			wanted = nil

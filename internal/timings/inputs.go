@@ -163,6 +163,13 @@ func (l *lab) base() string {
 	})
 }
 
+// steadyBase is for a row in which something else grows tenfold.
+func (l *lab) steadyBase() string {
+	defer func(s size) { l.size = s }(l.size)
+	l.size = min(l.size, usual)
+	return l.base()
+}
+
 // attack words an invented thread.
 func attack(n int) string {
 	goals := []string{"hijack the session", "steal the password", "bypass the login", "execute arbitrary code"}

@@ -28,22 +28,11 @@ type lab struct {
 	program, work, data string
 	size                size
 	err                 error
-	// parent, if set, hears of failures too.
-	parent *lab
 }
 
 func (l *lab) check(err error) (ok bool) {
-	if l.err = cmp.Or(l.err, err); l.parent != nil {
-		l.parent.check(err)
-	}
+	l.err = cmp.Or(l.err, err)
 	return l.err == nil
-}
-
-// at returns the lab of another size, for an input that is not the one that grows.
-func (l *lab) at(s size) *lab {
-	other := *l
-	other.size, other.parent = min(s, l.size), l
-	return &other
 }
 
 // run runs a program to its end. Meanwhile, if set, is called once it has started.

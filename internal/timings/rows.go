@@ -41,9 +41,9 @@ func threadRows() []row {
 			return l.cli("extract", "--extractor=keywords", "--site=stackoverflow", l.dump())
 		}},
 		{"read-gharchive/cli", "10,000 events", func(l *lab) cost { return l.cli("extract", "--extractor=keywords", l.events()) }},
-		{"mine/cli", threadsInput, func(l *lab) cost { return l.cli("mine", "--db", l.copyOf(l.at(usual).base()), l.threads()) }},
+		{"mine/cli", threadsInput, func(l *lab) cost { return l.cli("mine", "--db", l.copyOf(l.steadyBase()), l.threads()) }},
 		{"mine/http", threadsInput, func(l *lab) cost {
-			return l.http(l.copyOf(l.at(usual).base()), l.uploads("/api/mine", l.threads())...)
+			return l.http(l.copyOf(l.steadyBase()), l.uploads("/api/mine", l.threads())...)
 		}},
 		{"mine-again/cli", "1,000 threads", func(l *lab) cost { return l.cli("mine", "--extractor=keywords", "--db", l.base(), l.mined()) }},
 		{"eval/cli", "50 threads", func(l *lab) cost { return l.cli("eval", l.labelled(50)) }},
@@ -110,11 +110,11 @@ func feedRows() []row {
 			defer publisher.Close()
 			return l.cli("sync", "kev", "--url", "kev="+publisher.URL+"/kev.json", "--db", l.copyOf(""))
 		}},
-		{"triage/cli", "1,000 findings", func(l *lab) cost { return l.cli("triage", "--format=json", "--db", l.at(usual).base(), l.findings()) }},
+		{"triage/cli", "1,000 findings", func(l *lab) cost { return l.cli("triage", "--format=json", "--db", l.steadyBase(), l.findings()) }},
 		{"triage/http", "1,000 findings", func(l *lab) cost {
 			findings, err := os.ReadFile(l.findings())
 			l.check(err)
-			return l.http(l.at(usual).base(), request{"/api/triage", findings})
+			return l.http(l.steadyBase(), request{"/api/triage", findings})
 		}},
 	}
 }
