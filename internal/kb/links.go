@@ -2,106 +2,19 @@ package kb
 
 import (
 	"cmp"
-	"context"
 	"database/sql"
-	"math/rand/v2"
 	"slices"
 	"strings"
-	"time"
 
 	"synat/internal/link"
 	"synat/internal/thread"
 	"synat/internal/tree"
 )
 
-// relinkBatch is how many trees one transaction relinks, so that other writers
-// get their turn.
-const relinkBatch = 2000
-
 type matchers struct {
 	generation int64
 	cves       *link.CVEs
 	patterns   *link.Patterns
-}
-
-// Relink brings every tree's links up to date with the catalogues and the
-// vulnerabilities, so that it doesn't matter which came first. It does nothing
-// if they already are, and goes on where it was cut short.
-func (b *Base) Relink(ctx context.Context) error {
-	for rested := time.Now(); ; {
-		var behind bool
-		err := b.view(ctx, func(t *txn) error {
-			_, err := t.get("SELECT vulnerabilities OR next_tree NOT NULL FROM stale", into{&behind})
-			return err
-		})
-		if err == nil && behind {
-			if time.Since(rested) > time.Second {
-				// Writers in other processes ask for the lock ten times a second.
-				time.Sleep(110 * time.Millisecond)
-				rested = time.Now()
-			}
-			err = b.change(ctx, (*writer).relinkSome)
-		}
-		if err != nil || !behind {
-			b.relinked.Store(err == nil)
-			return err
-		}
-	}
-}
-
-// outdateLinks starts relinking afresh. The generation is random, so that one
-// from a transaction that failed is never taken for a later one.
-func outdateLinks(t *txn) error {
-	_, err := t.exec("UPDATE stale SET generation = ?, next_tree = 0", rand.Int64())
-	return err
-}
-
-func (w *writer) relinkSome() error {
-	var unindexed bool
-	var next sql.NullInt64
-	if _, err := w.get("SELECT vulnerabilities, next_tree FROM stale", into{&unindexed, &next}); err != nil {
-		return err
-	}
-	if unindexed {
-		return w.indexCVEs()
-	}
-	batch, err := members(w.txn, "WHERE n >= ? ORDER BY n LIMIT ?", next, relinkBatch)
-	if err = cmp.Or(err, w.relink(batch)); err != nil {
-		return err
-	}
-	if next.Valid = len(batch) == relinkBatch; next.Valid {
-		next.Int64 = batch[len(batch)-1].n + 1
-	}
-	_, err = w.exec("UPDATE stale SET next_tree = ?", next)
-	return err
-}
-
-func (w *writer) indexCVEs() error {
-	var builder link.Builder
-	var id, description, cwes, urls, products string
-	var published int64
-	err := w.each(`SELECT id, description, published, cwes, products, coalesce(urls, '')
-		FROM vulnerabilities LEFT JOIN vulnerability_references USING (n) WHERE NOT rejected`, into{&id, &description, &published, &cwes, &products, &urls}, func() error {
-		first, _, _ := strings.Cut(products, "\n")
-		_, product, _ := strings.Cut(first, " ")
-		builder.Add(link.CVE{
-			ID: id, Description: description, Product: product, Published: time.Unix(published, 0), CWEs: strings.Fields(cwes), References: strings.Fields(urls),
-		})
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	if _, err := w.exec("DELETE FROM cve_index"); err != nil {
-		return err
-	}
-	for list, data := range builder.Build().Parts() {
-		if _, err := w.exec("INSERT INTO cve_index (list, data) VALUES (?, ?)", list, data); err != nil {
-			return err
-		}
-	}
-	_, err = w.exec("UPDATE stale SET vulnerabilities = 0")
-	return cmp.Or(err, outdateLinks(w.txn))
 }
 
 func (w *writer) loadMatchers() error {

@@ -1,6 +1,7 @@
 package kb
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -242,4 +243,43 @@ func TestASecondWriterWaitsAndThenSaysWhy(t *testing.T) {
 	}))
 	_, err = second.Store(t.Context(), batch)
 	check(t, err)
+}
+
+func TestADaysCVEsRelinkOnlyTheTreesThatTheyConcern(t *testing.T) {
+	named := mined("4", "CWE-79", "deface page", "abuse CVE-2020-9001")
+	worded := mined("5", "CWE-79", "poison frobnicator cache", "smuggle zorblax headers")
+	f := newFixture(t, sniffed, guessed, named, worded)
+	for i := range 200 {
+		f.importCVE(fmt.Sprint("CVE-2019-", 1000+i), "2019-01-01", fmt.Sprintf("A flaw in product%d.", i), "")
+	}
+	check(t, f.Relink(t.Context()))
+	// Relinking a tree would remove this.
+	check(t, f.update(t.Context(), func(tx *txn) error {
+		_, err := tx.exec("INSERT INTO links SELECT n, 'CVE-1999-0001', 1, 0 FROM trees")
+		return err
+	}))
+
+	f.importCVE("CVE-2020-9001", "2020-03-11", "Something unlike the thread.", "")
+	f.importCVE("CVE-2020-9002", "2020-03-21", "Something else.", sniffed.URL)
+	f.importCVE("CVE-2020-9003", "2020-03-31", "They can smuggle zorblax headers and poison the frobnicator cache.", "")
+	check(t, f.Relink(t.Context()))
+	want(t, f.goals(Query{CVE: "CVE-1999-0001"}), "Hijack mailbox")
+	for days, r := range map[int]label.Record{10: named, 20: sniffed, 30: worded} {
+		want(t, f.tree(idOf(r)).Facts.DaysEarly, days)
+	}
+
+	check(t, f.update(t.Context(), func(tx *txn) error {
+		_, err1 := tx.exec("UPDATE vulnerabilities SET rejected = 1 WHERE id = 'CVE-2020-9003'")
+		_, err2 := tx.exec("UPDATE stale SET vulnerabilities = 1")
+		return cmp.Or(err1, err2)
+	}))
+	check(t, f.Relink(t.Context()))
+	want(t, f.tree(idOf(worded)).Facts.Novelty, "new")
+	want(t, f.goals(Query{CVE: "CVE-1999-0001"}), "Hijack mailbox")
+
+	for i := range 20 {
+		f.importCVE(fmt.Sprint("CVE-2018-", 1000+i), "2018-01-01", "A flaw.", "")
+	}
+	check(t, f.Relink(t.Context()))
+	want(t, f.goals(Query{CVE: "CVE-1999-0001"}), "")
 }

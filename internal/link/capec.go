@@ -113,7 +113,7 @@ func (p *Patterns) Match(t *tree.Tree, created string) Result {
 	}
 	result := Result{Novelty: New}
 	p.features(t, func(pat *pattern, features []float64) {
-		if score := logistic(patternWeights, features); score >= 0.05 {
+		if score := chance(patternWeights, features); score >= 0.05 {
 			result.Links = append(result.Links, tree.Link{ID: pat.id, Score: score})
 		}
 	})

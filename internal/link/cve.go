@@ -120,7 +120,7 @@ func (c *CVEs) rank(th *thread.Thread, trees []tree.Tree, given []uint32) []cand
 			rival = max(rival, found[int(truth(i == 0))].features[1])
 		}
 		found[i].features = append(found[i].features, found[i].features[1]-rival)
-		found[i].score = logistic(cveWeights, found[i].features)
+		found[i].score = chance(cveWeights, found[i].features)
 	}
 	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
 	return found

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"synat/internal/label"
+	"synat/internal/logistic"
 	"synat/internal/tree"
 	"synat/internal/words"
 )
@@ -77,13 +78,13 @@ type Result struct {
 	Novelty Novelty
 }
 
-// logistic turns weighted features, of which the first is 1, into a score.
-func logistic(weights, features []float64) float64 {
+// chance turns weighted features, of which the first is 1, into a score.
+func chance(weights, features []float64) float64 {
 	var sum float64
 	for i, w := range weights {
 		sum += w * features[i]
 	}
-	return math.Round(1000/(1+math.Exp(-sum))) / 1000
+	return math.Round(1000*logistic.Chance(sum)) / 1000
 }
 
 func truth(b bool) float64 {
