@@ -37,10 +37,19 @@ func serviceOf(input string) (s service, name string, live bool) {
 	return s, name, found && known
 }
 
+// IsLive reports whether an input names a live source.
+func IsLive(input string) bool {
+	_, _, live := serviceOf(input)
+	return live
+}
+
 // Check refuses a live source whose name is malformed. Files are not looked at.
 func Check(input string) error {
 	if s, name, live := serviceOf(input); live {
 		return s.check(name)
+	}
+	if strings.HasPrefix(input, "https://") || strings.HasPrefix(input, "http://") {
+		return errors.New("an address is no input: save the page, or name github:OWNER/REPO or stackexchange:SITE")
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ var (
 
 func isJSON(f *input.File) bool {
 	ext := f.Ext()
-	return ext == ".jsonl" || ext == ".ndjson" || jsonStart().Match(f.Head())
+	return ext == ".jsonl" || ext == ".ndjson" || ext == ".json" && bytes.IndexAny(bytes.TrimSpace(f.Head()), "[{") == 0 || jsonStart().Match(f.Head())
 }
 
 // unmarshal is json.Unmarshal with errors in the format's own terms.

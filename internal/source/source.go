@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"iter"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"synat/internal/forum"
@@ -42,6 +43,7 @@ type format struct {
 var formats = []format{
 	{isJSON, jsonThreads},
 	{isPage, document(maxEncoded, fromPage)},
+	{isData, refuseData},
 	{isProse, document(MaxText, fromProse)},
 }
 
@@ -58,6 +60,23 @@ func threadsIn(f *input.File) iter.Seq2[thread.Thread, error] {
 		}
 	}
 	return failure[thread.Thread](refuse(f, errors.New("not a file of threads")))
+}
+
+// isData reports whether a file that no reader of threads took is meant for
+// programs. As prose it would give one thread of nonsense.
+func isData(f *input.File) bool {
+	return !f.Found && (slices.Contains([]string{".json", ".csv", ".tsv", ".xml"}, f.Ext()) || bytes.HasPrefix(f.Head(), []byte("<?xml")))
+}
+
+func refuseData(f *input.File) iter.Seq2[thread.Thread, error] {
+	cause := "not a Posts.xml or a saved page; 'synat import' reads trees and catalogues"
+	switch f.Ext() {
+	case ".json":
+		cause = "not JSON, which starts with { or [: remove any comment or code fence"
+	case ".csv", ".tsv":
+		cause = "not a table of posts, which has the columns Body, and Id or Title"
+	}
+	return failure[thread.Thread](refuse(f, errors.New(cause)))
 }
 
 // each yields what read finds in every file that has text in it.

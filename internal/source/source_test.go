@@ -61,6 +61,10 @@ var files = []struct {
 	{"a.md", "    curl --silent --cookie sid=1 --request DELETE /users/7\nThe user is gone.", []string{"|[CODE]\nThe user is gone.|"}},
 	{"a.md", "#\u00a0Keys.\nIt \x1b[1;31mfails\x1b[0m.", []string{"Keys.|It fails.|"}},
 
+	{"a.json", "// exported\n[\n {\"question\": \"Why?\"}\n]", []string{"a.json: not JSON, which starts with { or [: remove any comment or code fence"}},
+	{"a.json", "```json\n{\n \"question\": \"Why?\"\n}\n```", []string{"a.json: not JSON, which starts with { or [: remove any comment or code fence"}},
+	{"a.csv", "host,summary\nweb,They can steal it.", []string{"a.csv: not a table of posts, which has the columns Body, and Id or Title"}},
+	{"a", `<?xml version="1.0"?><adtree/>`, []string{"a: not a Posts.xml or a saved page; 'synat import' reads trees and catalogues"}},
 	{"a", " \n", []string{"a: the file is empty"}},
 	{"a", "\x7fELF\x02\x00", []string{"a: a binary file, not text"}},
 	{"a", "fine\ncaf\xe9", []string{"a: line 2: binary data, or the text is not UTF-8: save the file in that encoding"}},
