@@ -1,12 +1,14 @@
 package ingest
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Publisher is where one feed is downloaded from.
@@ -46,6 +48,9 @@ type Feed struct {
 // mean the usual feeds. A mirror, if set, is a folder that holds every file
 // under its publisher's name for it. addresses override both, by publisher.
 func Feeds(names []string, mirror string, addresses map[string]string) ([]Feed, error) {
+	if _, ok := webAddress(mirror); !ok && mirror != "" {
+		return nil, errors.New("the mirror's address must start with http:// or https://, and a host")
+	}
 	known, usual := map[string]string{}, []string{}
 	for _, p := range Publishers() {
 		if known[p.Name] = p.Address; mirror != "" {
@@ -74,8 +79,8 @@ func Feeds(names []string, mirror string, addresses map[string]string) ([]Feed, 
 		if known[publisher] == "" {
 			return nil, unknown(name)
 		}
-		address, err := url.Parse(known[publisher])
-		if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" {
+		address, ok := webAddress(known[publisher])
+		if !ok {
 			return nil, fmt.Errorf("the address of %s must start with http:// or https://", publisher)
 		}
 		switch {
@@ -84,6 +89,9 @@ func Feeds(names []string, mirror string, addresses map[string]string) ([]Feed, 
 		case publisher == "osv":
 			address = address.JoinPath(part, "all.zip")
 		case publisher == "epss" && part != "":
+			if _, err := time.Parse(time.DateOnly, part); err != nil {
+				return nil, fmt.Errorf("%q names no day: write it as in epss:2024-06-30", name)
+			}
 			address = address.JoinPath("..", "epss_scores-"+part+".csv.gz")
 		case part != "":
 			return nil, unknown(name)
@@ -91,4 +99,9 @@ func Feeds(names []string, mirror string, addresses map[string]string) ([]Feed, 
 		feeds[i] = Feed{publisher, name, address}
 	}
 	return feeds, nil
+}
+
+func webAddress(text string) (*url.URL, bool) {
+	address, err := url.Parse(text)
+	return address, err == nil && (address.Scheme == "http" || address.Scheme == "https") && address.Host != ""
 }

@@ -281,3 +281,11 @@ func BenchmarkImport(b *testing.B) {
 		}
 	}
 }
+
+func TestAMistypedFeedOrMirrorIsRefusedBeforeAnyRequest(t *testing.T) {
+	for _, c := range [][3]string{{"kev", "http://", "and a host"}, {"kev", "feeds", "must start with"}, {"epss:yesterday", "", "names no day"}} {
+		if _, err := ingest.Feeds(c[:1], c[1], nil); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("%q gave %v", c, err)
+		}
+	}
+}
