@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"sort"
 	"strconv"
@@ -37,7 +36,7 @@ func (s Selection) where(asOf time.Time) (condition string, args []any) {
 	if s.IDs != nil {
 		and(`id IN (SELECT value FROM json_each(?)
 			UNION SELECT a.id FROM json_each(?) CROSS JOIN vulnerability_aliases a ON alias = value WHERE value NOT GLOB 'CVE-*')`,
-			idArray(s.IDs), idArray(s.IDs))
+			encode(s.IDs), encode(s.IDs))
 	}
 	if s.Year != 0 {
 		prefix := "CVE-" + strconv.Itoa(s.Year)
@@ -70,22 +69,6 @@ func (b *Base) Corpus(ctx context.Context, epssBy time.Time) (c *corpus.Corpus, 
 		return loadEPSS(t, c, epssBy, epssHistory)
 	})
 	return c, err
-}
-
-// scan is view for reading much of the base once. Through the memory map, that
-// would hold the file in memory beside what was copied from it.
-func (b *Base) scan(ctx context.Context, f func(*txn) error) error {
-	return b.view(ctx, func(t *txn) error {
-		var mapped int64
-		if _, err := t.get("PRAGMA mmap_size", into{&mapped}); err != nil {
-			return err
-		}
-		setMap := func(size int64) error {
-			_, err := t.tx.ExecContext(context.WithoutCancel(ctx), "PRAGMA mmap_size = "+strconv.FormatInt(size, 10))
-			return err
-		}
-		return errors.Join(setMap(0), f(t), setMap(mapped))
-	})
 }
 
 // loadCorpus returns the selected flaws, in order of id, with their evidence.

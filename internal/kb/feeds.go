@@ -275,13 +275,9 @@ func (w *feedWriter) renewCatalog(batch *vuln.Batch) (current bool, err error) {
 		ids[i] = e.ID
 	}
 	if err := w.count(&w.Removed, `DELETE FROM vulnerability_evidence
-		WHERE kind = 'kev' AND id NOT IN (SELECT value FROM json_each(?))`, idArray(ids)); err != nil {
+		WHERE kind = 'kev' AND id NOT IN (SELECT value FROM json_each(?))`, encode(ids)); err != nil {
 		return false, err
 	}
 	_, err = w.exec("UPDATE feed_state SET kev_released = ?", toUnix(batch.Catalog))
 	return true, err
-}
-
-func idArray(ids []string) string {
-	return encode(ids)
 }

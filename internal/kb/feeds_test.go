@@ -76,7 +76,7 @@ func TestEvidenceKeepsItsBestDate(t *testing.T) {
 	b.store(module(25, true), kb.FeedTally{})
 	b.store(module(9, false), kb.FeedTally{Evidence: 1})
 	b.store(module(5, true), kb.FeedTally{})
-	if got, err := b.Evidence(t.Context()); err != nil || !reflect.DeepEqual(got, module(9, false).Evidence) {
+	if got, err := b.EvidenceOf(t.Context(), module(9, false).Evidence[0].ID); err != nil || !reflect.DeepEqual(got, module(9, false).Evidence) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

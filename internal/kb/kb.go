@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -93,6 +94,30 @@ func (b *Base) Close() error {
 // view runs a function on one unchanging state of the base.
 func (b *Base) view(ctx context.Context, f func(*txn) error) error {
 	return b.explain(transact(ctx, b.read, f))
+}
+
+// scan is view for reading much of the base once. Through the memory map, that
+// would hold the file in memory beside what was copied from it.
+func (b *Base) scan(ctx context.Context, f func(*txn) error) error {
+	return b.view(ctx, func(t *txn) error {
+		var mapped int64
+		if _, err := t.get("PRAGMA mmap_size", into{&mapped}); err != nil {
+			return err
+		}
+		setMap := func(size int64) error {
+			_, err := t.tx.ExecContext(context.WithoutCancel(ctx), "PRAGMA mmap_size = "+strconv.FormatInt(size, 10))
+			return err
+		}
+		return errors.Join(setMap(0), f(t), setMap(mapped))
+	})
+}
+
+// lookUp is view for a few rows, and scan for many.
+func (b *Base) lookUp(ctx context.Context, rows int, f func(*txn) error) error {
+	if rows > many {
+		return b.scan(ctx, f)
+	}
+	return b.view(ctx, f)
 }
 
 // update runs a function and keeps all of its changes, or none.

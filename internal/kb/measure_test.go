@@ -21,11 +21,11 @@ import (
 	"synat/internal/kb"
 	"synat/internal/label"
 	"synat/internal/link"
+	"synat/internal/rank/corpus"
 	"synat/internal/review"
 	"synat/internal/source"
 	"synat/internal/thread"
 	"synat/internal/tree"
-	"synat/internal/vuln"
 	"synat/internal/words"
 )
 
@@ -100,7 +100,7 @@ func TestMeasure(t *testing.T) {
 	}
 	ctx, records := t.Context(), trainingRecords(t)
 	base := publicBase(t, filepath.Join(t.TempDir(), "synat.db"))
-	vulnerabilities := slices.DeleteFunc(must(base.Vulnerabilities(ctx)), func(v vuln.Vulnerability) bool { return v.Rejected })
+	vulnerabilities := must(base.Corpus(ctx, time.Time{})).Flaws
 	ids, citing := map[string]bool{}, map[string][]string{}
 	db := must(sql.Open("sqlite", base.Path()))
 	defer db.Close()
@@ -245,12 +245,12 @@ func measurePatterns(t *testing.T, base *kb.Base, samples []*sample) {
 
 var systems = []string{"synat", "BM25"}
 
-func measureCVEs(t *testing.T, base *kb.Base, samples []*sample, vulnerabilities []vuln.Vulnerability) {
+func measureCVEs(t *testing.T, base *kb.Base, samples []*sample, vulnerabilities []corpus.Flaw) {
 	truth, published := labels("cve.tsv"), map[string]string{}
 	var index bm25
 	for _, v := range vulnerabilities {
 		index.add(v.ID, v.Description)
-		published[v.ID] = v.Published.AddDate(0, 0, -1).Format(time.DateOnly)
+		published[v.ID] = (v.Published - 1).String()
 	}
 	precedes := func(a answer) bool { return a.record.Created != "" && a.record.Created < published[a.match] }
 	var ours, early, plain []answer

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"synat/internal/catalog"
 	"synat/internal/link"
 	"synat/internal/review"
+	"synat/internal/thread"
 	"synat/internal/vuln"
 	"synat/internal/words"
 )
@@ -166,10 +166,8 @@ func (f *filter) addNovelty(text string) error {
 }
 
 func (f *filter) addDates(since, until string) error {
-	for _, date := range []string{since, until} {
-		if _, err := time.Parse(time.DateOnly[:min(len(date), len(time.DateOnly))], date); err != nil || !slices.Contains([]int{0, 4, 7, 10}, len(date)) {
-			return fmt.Errorf("%q is not a date: use YYYY, YYYY-MM or YYYY-MM-DD", date)
-		}
+	if _, _, err := thread.Period(since, until); err != nil {
+		return err
 	}
 	if since != "" || until != "" {
 		// "~" sorts after every day of the year or month before it.

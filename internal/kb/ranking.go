@@ -113,7 +113,7 @@ func (b *Base) Unrankable(ctx context.Context, ids []string, asOf time.Time) (ca
 					causes = append(causes, fmt.Errorf("%s: not published by %s", row.id, corpus.DayOf(asOf)))
 				}
 				return nil
-			}, idArray(ids))
+			}, encode(ids))
 	})
 	return causes, err
 }

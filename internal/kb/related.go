@@ -7,6 +7,9 @@ import (
 	"synat/internal/tree"
 )
 
+// relatedParts bounds the time for a tree that merges thousands.
+const relatedParts = 100
+
 // RelatedTrees returns up to limit trees: those linked to a CVE, and then those
 // of a weakness. Either id may be empty.
 func (b *Base) RelatedTrees(ctx context.Context, cve, cwe string, limit int) (trees []tree.Tree, err error) {
@@ -23,7 +26,7 @@ func (b *Base) RelatedTrees(ctx context.Context, cve, cwe string, limit int) (tr
 			if len(trees) == limit || slices.ContainsFunc(trees, func(t tree.Tree) bool { return t.ID == s.ID }) {
 				continue
 			}
-			entry, err := b.Tree(ctx, s.ID)
+			entry, err := b.Preview(ctx, s.ID, relatedParts)
 			if err != nil {
 				return nil, err
 			}

@@ -3,8 +3,6 @@ package kb
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"synat/internal/vuln"
@@ -18,30 +16,6 @@ func (b *Base) FeedRevision(ctx context.Context) (revision int64, err error) {
 		return err
 	})
 	return revision, err
-}
-
-// Vulnerabilities returns every record, rejected ones too, in order of id and
-// without its references.
-func (b *Base) Vulnerabilities(ctx context.Context) (all []vuln.Vulnerability, err error) {
-	err = b.view(ctx, func(t *txn) error {
-		var size int
-		if _, err := t.get("SELECT ifnull(max(n), 0) FROM vulnerabilities", into{&size}); err != nil {
-			return err
-		}
-		all = slices.Grow(all, size)
-		return eachVulnerability(t, func(v vuln.Vulnerability) { all = append(all, v) })
-	})
-	slices.SortFunc(all, func(a, b vuln.Vulnerability) int { return strings.Compare(a.ID, b.ID) })
-	return all, err
-}
-
-// eachVulnerability scans every record in no set order, without its references.
-func eachVulnerability(t *txn, f func(vuln.Vulnerability)) error {
-	var row vulnerabilityRow
-	return t.each("SELECT "+vulnerabilityColumns+" FROM vulnerabilities", row.columns(), func() error {
-		f(row.record())
-		return nil
-	})
 }
 
 // wholeVulnerability returns the record with exactly this id, references and all.
@@ -79,7 +53,7 @@ func (b *Base) Vulnerability(ctx context.Context, id string) (v vuln.Vulnerabili
 // is a CVE id. One that is unknown is absent.
 func (b *Base) LookupVulnerabilities(ctx context.Context, ids []string) (map[string]*vuln.Vulnerability, error) {
 	records := make(map[string]*vuln.Vulnerability, len(ids))
-	err := b.view(ctx, func(t *txn) error {
+	err := b.lookUp(ctx, len(ids), func(t *txn) error {
 		var asked string
 		var row vulnerabilityRow
 		return t.each(`SELECT asked, `+vulnerabilityColumns+` FROM (
@@ -91,17 +65,9 @@ func (b *Base) LookupVulnerabilities(ctx context.Context, ids []string) (map[str
 				records[asked] = new(row.record())
 			}
 			return nil
-		}, idArray(ids))
+		}, encode(ids))
 	})
 	return records, err
-}
-
-// Evidence returns all evidence, in order of id.
-func (b *Base) Evidence(ctx context.Context) (all []vuln.Evidence, err error) {
-	err = b.view(ctx, func(t *txn) error {
-		return eachEvidence(t, func(e vuln.Evidence) { all = append(all, e) }, "")
-	})
-	return all, err
 }
 
 func eachEvidence(t *txn, f func(vuln.Evidence), where string, args ...any) error {
@@ -135,7 +101,7 @@ func (b *Base) LookupSignals(ctx context.Context, ids []string) (evidence map[st
 			return err
 		}
 		return eachEvidence(t, func(e vuln.Evidence) { evidence[e.ID] = append(evidence[e.ID], e) },
-			"WHERE id IN (SELECT value FROM json_each(?))", idArray(ids))
+			"WHERE id IN (SELECT value FROM json_each(?))", encode(ids))
 	})
 	return evidence, epss, err
 }

@@ -18,9 +18,6 @@ const (
 // Kinds lists every kind, the strongest first.
 func Kinds() []Kind { return []Kind{KEV, Exploited, Metasploit, ExploitDB, Nuclei, PoC} }
 
-// Exploitation reports whether the kind shows attacks, not just the means.
-func (k Kind) Exploitation() bool { return k == KEV || k == Exploited }
-
 // Evidence is one dated sign that a vulnerability is, or can be, exploited.
 type Evidence struct {
 	ID   string    `json:"id"` // of the vulnerability

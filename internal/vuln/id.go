@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // NormalizeID spells an id as its publisher does, so that ids compare equal
@@ -15,7 +16,12 @@ func NormalizeID(id string) string {
 	if len(id) > 5 && strings.EqualFold(id[:5], "GHSA-") {
 		return "GHSA-" + strings.ToLower(id[5:])
 	}
-	return strings.ToUpper(id)
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII && unicode.Is(unicode.Pd, r) {
+			return '-'
+		}
+		return unicode.ToUpper(r)
+	}, id)
 }
 
 // Word processors turn hyphens into dashes.

@@ -7,6 +7,8 @@ import (
 
 	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/mat"
+
+	"synat/internal/logistic"
 )
 
 // fit returns the likeliest weights of a logistic regression, given a normal
@@ -67,7 +69,7 @@ func newtonStep(examples []example, priors []prior, weights []float64) ([]float6
 		gradient[k] = (weights[k] - p.mean) * hessian[k*n+k]
 	}
 	for _, e := range examples {
-		chance := sigmoid(f64.DotProduct(weights, e.values) + e.offset)
+		chance := logistic.Chance(f64.DotProduct(weights, e.values) + e.offset)
 		f64.AddScaled(gradient, chance-flag(e.listed), e.values)
 		for k, x := range e.values {
 			if x != 0 {

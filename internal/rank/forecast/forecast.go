@@ -9,11 +9,11 @@ package forecast
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/tphakala/simd/f64"
 
+	"synat/internal/logistic"
 	"synat/internal/rank/corpus"
 	"synat/internal/rank/parallel"
 )
@@ -101,11 +101,9 @@ func (m *Model) Chance(i int) float64 {
 	}
 	logit := f64.DotProduct(m.weights, m.today.values(m.today.facts(i, Horizon)))
 	logit -= (1 - topSlope) * max(0, logit-topFrom)
-	return min(significant(sigmoid(logit), 6), 0.99)
+	return min(significant(logistic.Chance(logit), 6), 0.99)
 }
 
 // Signs that are each strong overlap when a flaw has them all, and the linear
 // model overstates their sum. So from odds of about 3% its slope is reduced.
 const topFrom, topSlope = -3.5, 0.55
-
-func sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
