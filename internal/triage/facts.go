@@ -3,14 +3,16 @@ package triage
 import (
 	"context"
 	"fmt"
-	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"synat/internal/rank"
+	"synat/internal/triage/scan"
 	"synat/internal/vuln"
 )
 
-// facts are what the knowledge base holds on the findings' flaws.
+// facts are what the knowledge base holds on some findings' flaws.
 type facts struct {
 	Options
 	records     map[string]*vuln.Vulnerability
@@ -18,18 +20,40 @@ type facts struct {
 	epss        vuln.EPSS
 	forecasts   map[string]rank.Entry
 	kevReleased time.Time
+	// known is set once the base has had anything on a flaw.
+	known bool
 }
 
-func (k *facts) loadRecords(ctx context.Context, ids []string) error {
+// lookupSize is how many findings' facts are held at a time.
+const lookupSize = 10_000
+
+// advisories returns the records of the entries that name no CVE.
+func (k *facts) advisories(ctx context.Context, reports []*scan.Report) (map[string]*vuln.Vulnerability, error) {
 	if k.Knowledge == nil {
-		return nil
+		return nil, nil //nolint:nilnil // a nil map is an empty one
 	}
-	records, err := k.Knowledge.LookupVulnerabilities(ctx, ids)
-	if err != nil {
-		return err
+	return k.Knowledge.LookupVulnerabilities(ctx, advisoryIDs(reports))
+}
+
+func (k *facts) weighAll(ctx context.Context, findings []*Finding) (err error) {
+	if k.Knowledge != nil {
+		if k.kevReleased, err = k.Knowledge.KEVReleased(ctx); err != nil {
+			return err
+		}
+		if err := k.Knowledge.RefreshForecast(ctx); err != nil {
+			return err
+		}
 	}
-	maps.Copy(records, k.records)
-	k.records = records
+	// In order of id, each lookup reads one stretch of the base.
+	byID := slices.SortedFunc(slices.Values(findings), func(a, b *Finding) int { return strings.Compare(a.ID, b.ID) })
+	for some := range slices.Chunk(byID, lookupSize) {
+		if err := k.load(ctx, some); err != nil {
+			return err
+		}
+		for _, f := range some {
+			k.weigh(f)
+		}
+	}
 	return nil
 }
 
@@ -42,18 +66,13 @@ func (k *facts) load(ctx context.Context, findings []*Finding) (err error) {
 		ids[i] = f.ID
 	}
 	ids = sortedSet(ids)
-	if err := k.loadRecords(ctx, ids); err != nil {
+	if k.records, err = k.Knowledge.LookupVulnerabilities(ctx, ids); err != nil {
 		return err
 	}
 	if k.evidence, k.epss, err = k.Knowledge.LookupSignals(ctx, ids); err != nil {
 		return err
 	}
-	if k.kevReleased, err = k.Knowledge.KEVReleased(ctx); err != nil {
-		return err
-	}
-	if err := k.Knowledge.RefreshForecast(ctx); err != nil {
-		return err
-	}
+	k.known = k.known || len(k.records)+len(k.evidence)+len(k.epss.Scores) > 0
 	k.forecasts, err = k.Knowledge.Forecasts(ctx, ids)
 	return err
 }
@@ -74,7 +93,7 @@ func (k *facts) notes(findings []*Finding, knowsKEV bool) (notes []string) {
 	switch {
 	case open == 0:
 		return nil
-	case len(k.records)+len(k.evidence)+len(k.epss.Scores) == 0 && k.kevReleased.IsZero():
+	case !k.known && k.kevReleased.IsZero():
 		return []string{"Nothing is imported about these flaws, so they are ranked from the reports' own facts alone. " +
 			"Run 'synat sync' to add known exploitation and the forecast."}
 	case unforecast > 0:

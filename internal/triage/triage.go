@@ -127,15 +127,13 @@ func Triage(ctx context.Context, reports []*scan.Report, o Options) (*Plan, erro
 		p.knowsKEV = p.knowsKEV && r.KnowsKEV
 	}
 	facts := &facts{Options: o}
-	if err := facts.loadRecords(ctx, advisoryIDs(reports)); err != nil {
+	advisories, err := facts.advisories(ctx, reports)
+	if err != nil {
 		return nil, err
 	}
-	findings := merge(reports, facts.records)
-	if err := facts.load(ctx, findings); err != nil {
+	findings := merge(reports, advisories)
+	if err := facts.weighAll(ctx, findings); err != nil {
 		return nil, err
-	}
-	for _, f := range findings {
-		facts.weigh(f)
 	}
 	p.knowsKEV = p.knowsKEV || !facts.kevReleased.IsZero()
 	p.Notes = append(facts.notes(findings, p.knowsKEV), applyRules(findings, o.Rules, o.Today)...)

@@ -42,6 +42,7 @@ func (k *facts) weigh(f *Finding) {
 		f.record = *record
 	}
 	f.record.Absorb(&f.stated.Vulnerability)
+	f.stated.Vulnerability, f.record.Products = vuln.Vulnerability{}, nil // only their memory is of use now
 	f.Title = cmp.Or(f.stated.Title, firstSentence(f.record.Description))
 	f.Scores, f.CWEs, f.Reach, f.EPSS = f.record.Scores, f.record.CWEs, f.stated.Reach, f.stated.EPSS
 	if score, ok := k.epss.Scores[f.ID]; ok {

@@ -75,7 +75,7 @@ func Summary(p *triage.Plan, top int) string {
 		text += "; " + plural(triage.Count(p.SetAside), "finding", "findings") + " set aside"
 	}
 	if text += ". The reports hold " + plural(p.Entries, "entry", "entries") + "."; 0 < top && top < len(p.Fixes) {
-		text += " Only the top " + strconv.Itoa(top) + " are shown."
+		text += " Only the top " + plural(top, "is", "are") + " shown."
 	}
 	if len(p.Unread) > 0 {
 		text = "INCOMPLETE: " + plural(len(p.Unread), "report or entry", "reports or entries") + " could not be read. In the rest: " + text
@@ -86,11 +86,12 @@ func Summary(p *triage.Plan, top int) string {
 func (v view) Summary() string { return Summary(v.Plan, len(v.Shown)) }
 
 func writeJSON(out *bufio.Writer, v view) error {
-	encoder := json.NewEncoder(out)
 	for _, fix := range slices.Concat(v.Shown, v.SetAside) {
-		if err := encoder.Encode(fix); err != nil {
+		line, err := json.Marshal(fix)
+		if err != nil {
 			return err
 		}
+		out.Write(append(safe.JSON(line), '\n'))
 	}
 	return nil
 }
