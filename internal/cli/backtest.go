@@ -21,13 +21,14 @@ Several days are pooled into one result.`,
 		Example: "  synat backtest --as-of 2025-01-05\n  synat backtest --as-of 2025-01-05,2025-04-13 --format html -o backtest.html",
 		Args:    cobra.NoArgs,
 	}
-	var format string
+
 	var kindNames []string
 	var kinds []vuln.Kind
 	var days []time.Time
-	choiceFlag(cmd, &format, "format", "of the report", "text", "json", "html")
+
 	evidenceFlag(cmd, &kindNames)
 	out := outputFlag(cmd)
+	chosenFormat := formatFlag(cmd, out, "text", "json", "html")
 	dates := cmd.Flags().StringSlice("as-of", nil, "the cut-off `days`, as YYYY-MM-DD")
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
 		if len(*dates) == 0 {
@@ -49,7 +50,7 @@ Several days are pooled into one result.`,
 			return err
 		}
 		return out.write(cmd, []string{base.Path()}, func(w io.Writer) error {
-			return writeAnalysis(w, format, report.Backtest(summary), summary)
+			return writeAnalysis(w, chosenFormat(), report.Backtest(summary), summary)
 		})
 	})
 }

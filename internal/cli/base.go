@@ -61,7 +61,7 @@ func basePath(flag string) (string, error) {
 	}
 	folder, err := dataFolder()
 	if err != nil {
-		return "", fmt.Errorf("name a knowledge base with --db: %w", err)
+		return "", fmt.Errorf("%w: name one with --db: %w", errNoBase, err)
 	}
 	return filepath.Join(folder, "synat", "synat.db"), nil
 }

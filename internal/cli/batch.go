@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -86,4 +87,11 @@ func counted(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// spareMemory makes the collector run more often until restore is called. Where
+// most of the heap is text, which it need not scan, that costs little time.
+func spareMemory() (restore func()) {
+	usual := debug.SetGCPercent(40)
+	return func() { debug.SetGCPercent(usual) }
 }

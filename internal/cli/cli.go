@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"synat/internal/safe"
 )
 
 // Exit statuses other than 0.
@@ -29,6 +31,13 @@ type statusError struct {
 
 func usageErrorf(format string, args ...any) error {
 	return statusError{fmt.Errorf(format, args...), statusUsage}
+}
+
+func asUsage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return usageErrorf("%w", err)
 }
 
 // Main runs the program and exits.
@@ -62,7 +71,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if known, ok := errors.AsType[statusError](err); ok {
 		status = known.status
 	}
-	fmt.Fprintf(stderr, "synat: %v\n", err)
+	fmt.Fprintln(stderr, "synat:", safe.Text(err.Error()))
 	if status == statusUsage {
 		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 	}

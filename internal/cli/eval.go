@@ -43,7 +43,7 @@ func evalCommand() *cobra.Command {
   synat eval gold.jsonl --compare k --llm http://localhost:8080/v1`,
 	}
 	var format string
-	choiceFlag(cmd, &format, "format", "format of the output", "text", "json")
+	jsonFlag(cmd, &format)
 	predicted := cmd.Flags().String("predicted", "", "score the labels in this `file`, and run no extractor")
 	choice := extractorFlags(cmd)
 	compare := comparisonFlags(cmd, choice)

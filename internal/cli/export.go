@@ -26,15 +26,15 @@ left them, for 'synat train'.`,
   synat export --cwe 79 --format adtool --folder trees
   synat export --format labels -o reviewed.jsonl`,
 	}
-	query, formatFor := queryFlags(cmd), treeFormatFlag(cmd, labelsFormat)
-	out, options := outputFlag(cmd), treeOptionFlags(cmd)
+	query, out, options := queryFlags(cmd), outputFlag(cmd), treeOptionFlags(cmd)
+	chosenFormat := formatFlag(cmd, out, append(treeio.Names(), labelsFormat)...)
 	cmd.Flags().StringVar(&query.Words, "search", "", "only trees that have these `words`")
 	cmd.Flags().IntVar(&query.Limit, "limit", 0, "write at most `n` trees; 0 is all")
 	folder := cmd.Flags().String("folder", "", "write each tree to a file in this `folder`, named by its id")
 	cmd.MarkFlagsMutuallyExclusive("folder", "output")
 	var format string
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
-		format = formatFor(out)
+		format = chosenFormat()
 		if query.IDs = args; len(args) > 0 && query.Words != "" {
 			return usageErrorf("give either ids or --search")
 		}

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,11 +37,12 @@ Without --format, the name of an -o file sets the format.
   synat extract saved-page.html -o tree.svg
   synat extract threads.jsonl.gz --format json`,
 	}
-	formatFor := treeFormatFlag(cmd, labelsFormat)
+
 	lone := cmd.Flags().Bool("lone", false, "also show events that are linked to no other")
 	out, options, choice, flags := outputFlag(cmd), treeOptionFlags(cmd), extractorFlags(cmd), addSourceFlags(cmd)
+	chosenFormat := formatFlag(cmd, out, append(treeio.Names(), labelsFormat)...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		format := formatFor(out)
+		format := chosenFormat()
 		if format == labelsFormat && cmd.Flags().Changed("no-quotes") {
 			return usageErrorf("--no-quotes does not go with labels, which hold the whole thread")
 		}
@@ -77,32 +76,7 @@ Without --format, the name of an -o file sets the format.
 	return cmd
 }
 
-// treeFormatFlag adds the --format flag, with the tree formats and any others.
-// The result gives the format for an output.
-func treeFormatFlag(cmd *cobra.Command, others ...string) func(*output) string {
-	var format string
-	choiceFlag(cmd, &format, "format", "format of the output; the name of an -o file can set it too", append(treeio.Names(), others...)...)
-	return func(out *output) string {
-		if cmd.Flags().Changed("format") {
-			return format
-		}
-		return formatOf(out.path)
-	}
-}
-
-// formatOf returns the tree format that an output file's name asks for.
-func formatOf(path string) string {
-	extension := strings.ToLower(filepath.Ext(path))
-	if extension == ".json" {
-		return "json"
-	}
-	for _, format := range treeio.Formats {
-		if format.Extension == extension {
-			return format.Name
-		}
-	}
-	return "text"
-}
+var errNoThreads = errors.New("the input holds no threads")
 
 // maxNotes is how many threads without a tree are named. The rest are counted.
 const maxNotes = 10
@@ -145,7 +119,7 @@ func (e *extraction) unfinished() error {
 	if filtered, _ := e.reading.Dropped(); e.threads+filtered > 0 && e.cmd.Context().Err() == nil {
 		return nil
 	}
-	return cmp.Or(e.err(), errors.New("the input holds no threads"))
+	return cmp.Or(e.err(), errNoThreads)
 }
 
 func (e *extraction) writeLabels(w io.Writer, records iter.Seq[label.Record]) error {

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
-	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -36,28 +34,25 @@ A file that is cut off or has shrunk is refused, and the old data stays.`,
 	}
 	kind := cmd.Flags().String("kind", "", fmt.Sprintf("what a CSV of cve and date is evidence of: one of %v (default exploited)", vuln.Kinds()))
 	replace := cmd.Flags().Bool("replace", false, "take the files even if older or smaller, and drop other evidence of their kinds")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if *kind != "" && !slices.Contains(vuln.Kinds(), vuln.Kind(*kind)) {
-			return usageErrorf("unknown kind %q: use one of %v", *kind, vuln.Kinds())
+	var kinds []vuln.Kind
+	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
+		if *kind != "" {
+			kinds, err = parseKinds([]string{*kind})
 		}
-		return nil
+		return err
 	}
 	return ingesting(cmd, func(base *kb.Base, args []string, o ingest.Options) (ingest.Summary, error) {
-		o.Kind, o.Replace = vuln.Kind(*kind), *replace
+		o.Kind, o.Replace = cmp.Or(kinds...), *replace
 		return ingest.Import(cmd.Context(), base, args, cmd.InOrStdin(), o)
 	})
 }
 
 // ingesting makes a command report the progress and outcome of an import or sync.
 func ingesting(cmd *cobra.Command, run func(*kb.Base, []string, ingest.Options) (ingest.Summary, error)) *cobra.Command {
-	format := cmd.Flags().String("format", "text", "of the summary: text or json")
+	var format string
+	jsonFlag(cmd, &format)
 	return withNewBase(cmd, func(cmd *cobra.Command, base *kb.Base, args []string) error {
-		if *format != "text" && *format != "json" {
-			return usageErrorf("unknown format %q: use text or json", *format)
-		}
-		// Most of the heap is text that the collector need not scan, so collecting
-		// more often costs little time and saves much memory.
-		defer debug.SetGCPercent(debug.SetGCPercent(40))
+		defer spareMemory()()
 		s, err := run(base, args, ingest.Options{
 			Read: func(name, content string) { fmt.Fprintln(cmd.ErrOrStderr(), safe.Line(name+": "+content)) },
 			Warn: func(err error) { warn(cmd, "warning: %v", err) },
@@ -69,8 +64,8 @@ func ingesting(cmd *cobra.Command, run func(*kb.Base, []string, ingest.Options) 
 		if n := len(s.Skipped); n > 0 {
 			warn(cmd, "warning: skipped %s of no known format, such as %s", counted(n, "file"), strings.Join(s.Skipped[:min(n, 3)], ", "))
 		}
-		if *format == "json" {
-			err = json.NewEncoder(cmd.OutOrStdout()).Encode(s)
+		if format == "json" {
+			err = writeJSONLines(cmd.OutOrStdout(), []ingest.Summary{s})
 		} else {
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), describeIngest(s))
 		}

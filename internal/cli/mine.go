@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -37,7 +38,7 @@ reported, the rest still run, and the exit status is 1.
 		Args: cobra.MinimumNArgs(1),
 	}
 	var format string
-	choiceFlag(cmd, &format, "format", "of the summary", "text", "json")
+	jsonFlag(cmd, &format)
 	restart := cmd.Flags().Bool("restart", false, "read live sources from their beginning, not from where they stopped")
 	address := queueFlag(cmd, "hand the extraction to the workers on this PostgreSQL `URL`; see 'synat worker'")
 	flags, choice := addSourceFlags(cmd), extractorFlags(cmd)
@@ -82,6 +83,10 @@ reported, the rest still run, and the exit status is 1.
 		}
 		report := newMineReport(summary, run, start)
 		report.Failed = failures.failures
+		// A live source may well have nothing new.
+		if err == nil && report.Threads+report.Replaced+report.Unchanged+report.Filtered == 0 && !slices.ContainsFunc(args, source.IsLive) {
+			err = cmp.Or(failures.err(), errNoThreads)
+		}
 		return cmp.Or(err, report.write(cmd.OutOrStdout(), format), failures.err())
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"synat/internal/input"
 	"synat/internal/kb"
 	"synat/internal/rank"
 	"synat/internal/rank/cluster"
@@ -52,7 +53,7 @@ textrank and cluster do not predict exploitation: 'synat backtest' compares them
 	f := rankFlags{output: outputFlag(cmd)}
 	flags := cmd.Flags()
 	choiceFlag(cmd, &f.Method, "method", "how to score", rank.Methods()...)
-	choiceFlag(cmd, &f.format, "format", "of the output; html is for --report", "text", "csv", "json", "html")
+	chosenFormat := formatFlag(cmd, f.output, "text", "csv", "json", "html")
 	flags.StringVar(&f.asOf, "as-of", "", "use only what is dated by this `day`, as YYYY-MM-DD")
 	flags.IntVar(&f.Year, "year", 0, "only CVEs whose id has this `year`")
 	flags.StringVar(&f.Product, "product", "", "only this vendor, product or both, by `name`")
@@ -66,7 +67,10 @@ textrank and cluster do not predict exploitation: 'synat backtest' compares them
 	flags.IntVar(&f.K, "clusters", 0, "for cluster: their `number` (default the best)")
 	flags.IntVar(&f.CVSSVersion, "cvss-version", 0, "for cluster: only this major `version` (default 2, 3 and 4)")
 	flags.BoolVar(&f.report, "report", false, "for cluster: analyse the clusters in place of ranking")
-	cmd.PreRunE = f.check
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		f.format = chosenFormat()
+		return f.check(cmd, args)
+	}
 	return withBase(cmd, func(cmd *cobra.Command, base *kb.Base, args []string) (err error) {
 		if f.report {
 			return f.clusterReport(cmd, base)
@@ -139,7 +143,7 @@ func parseKinds(names []string) (kinds []vuln.Kind, err error) {
 	for _, name := range names {
 		kind := vuln.Kind(strings.ToLower(strings.TrimSpace(name)))
 		if !slices.Contains(vuln.Kinds(), kind) {
-			return nil, usageErrorf("unknown kind of evidence %q: use some of %v", name, vuln.Kinds())
+			return nil, usageErrorf("unknown kind of evidence %q: the kinds are %v", name, vuln.Kinds())
 		}
 		kinds = append(kinds, kind)
 	}
@@ -150,13 +154,11 @@ func parseKinds(names []string) (kinds []vuln.Kind, err error) {
 func readIDs(args []string, stdin io.Reader) (ids []string, err error) {
 	for _, arg := range args {
 		if arg == "-" {
-			text, err := io.ReadAll(stdin)
-			if err != nil {
+			if arg, err = readList(stdin); err != nil {
 				return nil, err
 			}
-			arg = string(text)
 		}
-		for id := range strings.FieldsFuncSeq(arg, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;\"\ufeff", r) }) {
+		for id := range strings.FieldsFuncSeq(arg, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;"`, r) }) {
 			ids = append(ids, vuln.NormalizeID(id))
 		}
 	}
@@ -164,6 +166,23 @@ func readIDs(args []string, stdin io.Reader) (ids []string, err error) {
 		return nil, errors.New("the list of ids is empty")
 	}
 	return ids, nil
+}
+
+// maxList holds every CVE id ten times over.
+const maxList = 64 << 20
+
+func readList(stdin io.Reader) (string, error) {
+	var list strings.Builder
+	for f, err := range input.ReadAtMost(input.StdinName, stdin, maxList) {
+		if err == nil {
+			_, err = f.WriteTo(&list)
+		}
+		if err != nil {
+			return "", err
+		}
+		list.WriteByte('\n')
+	}
+	return list.String(), nil
 }
 
 func (f *rankFlags) rank(cmd *cobra.Command, base *kb.Base) error {

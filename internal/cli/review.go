@@ -50,7 +50,7 @@ func reviewing(cmd *cobra.Command, trees func(args []string) []string, step revi
 	cmd.Flags().StringVar(&request.Revision, "revision", "", "fail unless the tree is still at this `revision`, from 'synat show'")
 	cmd.Flags().StringVar(&request.Reviewer, "reviewer", "", "`name` for the history (default $SYNAT_REVIEWER, else your login name)")
 	cmd.Flags().StringVar(&request.Note, "note", "", "`reason` for the history")
-	choiceFlag(cmd, &format, "format", "of the output", "text", "json")
+	jsonFlag(cmd, &format)
 	return withBase(cmd, func(cmd *cobra.Command, base *kb.Base, args []string) error {
 		ids := trees(args)
 		if len(ids) > 1 && request.Revision != "" {
@@ -184,7 +184,7 @@ func readOneTree(cmd *cobra.Command, path string) (tree.Tree, error) {
 func historyCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "history [ID]", Short: "List the reviews of a tree, or of all, the newest first", Args: cobra.MaximumNArgs(1)}
 	var format string
-	choiceFlag(cmd, &format, "format", "of the output", "text", "json")
+	jsonFlag(cmd, &format)
 	limit := cmd.Flags().Int("limit", 20, "list at most `n` reviews; 0 is all")
 	return withBase(cmd, func(cmd *cobra.Command, base *kb.Base, args []string) error {
 		history, err := base.History(cmd.Context(), firstTree(args)[0], *limit)

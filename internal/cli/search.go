@@ -3,13 +3,11 @@ package cli
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"synat/internal/kb"
-	"synat/internal/safe"
 )
 
 func searchCommand() *cobra.Command {
@@ -45,7 +43,7 @@ func queryFlags(cmd *cobra.Command) *kb.Query {
 // listing makes a command print a page of the trees that a query picks.
 func listing(cmd *cobra.Command, query *kb.Query, none string) *cobra.Command {
 	var format string
-	choiceFlag(cmd, &format, "format", "of the output", "text", "json")
+	jsonFlag(cmd, &format)
 	cmd.Flags().IntVar(&query.Limit, "limit", 20, "list at most `n` trees; 0 is all")
 	cmd.Flags().IntVar(&query.Offset, "offset", 0, "skip the first `n` trees")
 	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
@@ -69,13 +67,6 @@ func listing(cmd *cobra.Command, query *kb.Query, none string) *cobra.Command {
 		}
 		return err
 	})
-}
-
-func asUsage(err error) error {
-	if err == nil {
-		return nil
-	}
-	return usageErrorf("%w", err)
 }
 
 func writeSummaries(w io.Writer, summaries []kb.Summary) error {
@@ -102,18 +93,4 @@ func writeSummaries(w io.Writer, summaries []kb.Summary) error {
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
-}
-
-// joinNotes puts those of some notes that say anything on one safe line.
-func joinNotes(notes ...string) string {
-	return safe.Line(strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), " · "))
-}
-
-// clip returns text as a safe line of at most some characters.
-func clip(text string, most int) string {
-	line := []rune(safe.Line(text))
-	if len(line) > most {
-		line = append(line[:most-1], '…')
-	}
-	return string(line)
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"synat/internal/kb"
 	"synat/internal/safe"
 	"synat/internal/treeio"
+	"synat/internal/vuln"
 )
 
 // How many parts show merges, and how many paths, duplicates and reviews it lists.
@@ -36,7 +38,8 @@ A CWE or CAPEC id shows that entry of the catalogue.`,
 		Example: "  synat show 3f9a1c07b2de\n  synat show 3f9a -o tree.svg\n  synat show CAPEC-66",
 		Args:    cobra.ExactArgs(1),
 	}
-	formatFor, out, options := treeFormatFlag(cmd), outputFlag(cmd), treeOptionFlags(cmd)
+	out, options := outputFlag(cmd), treeOptionFlags(cmd)
+	chosenFormat := formatFlag(cmd, out, treeio.Names()...)
 	for _, on := range []string{"evidence", "paths"} {
 		_ = cmd.Flags().Set(on, "true") // both flags exist
 		cmd.Flags().Lookup(on).DefValue = "true"
@@ -44,7 +47,7 @@ A CWE or CAPEC id shows that entry of the catalogue.`,
 	original := cmd.Flags().Bool("original", false, "show this one part as it was mined or imported, without merges or edits")
 	all := cmd.Flags().Bool("all", false, fmt.Sprintf("merge and list every part in the text format, not only the first %d", mergedParts))
 	return withBase(cmd, func(cmd *cobra.Command, base *kb.Base, args []string) error {
-		ctx, format, load := cmd.Context(), formatFor(out), base.Tree
+		ctx, format, load := cmd.Context(), chosenFormat(), base.Tree
 		if *original {
 			load = base.Original
 		} else if format == "text" && !*all {
@@ -57,6 +60,9 @@ A CWE or CAPEC id shows that entry of the catalogue.`,
 				}
 			}
 			entry, err := load(ctx, args[0])
+			if id := vuln.NormalizeID(args[0]); errors.Is(err, kb.ErrNotFound) && vuln.IsCVE(id) {
+				return fmt.Errorf("%s is no tree: 'synat search %[1]s' lists its trees, and 'synat rank %[1]s' gives its forecast", id)
+			}
 			if err != nil {
 				return err
 			}

@@ -2,17 +2,16 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"synat/internal/forum"
 	"synat/internal/source"
 	"synat/internal/stackexchange"
+	"synat/internal/thread"
 )
 
 const sourcesHelp = `An INPUT is a file, a folder, an archive, - for standard input, or a live source:
@@ -67,37 +66,15 @@ func (s *sourceFlags) newRun(inputs []string, note func(string)) (*forum.Run, er
 	for i, tag := range run.Filter.Tags {
 		run.Filter.Tags[i] = strings.TrimSpace(tag)
 	}
-	since, _, badSince := daysOf("since", s.since)
-	_, until, badUntil := daysOf("until", s.until)
-	run.Filter.Since, run.Filter.Until = since, until
-	err := cmp.Or(badSince, badUntil)
-	if s.until != "" && until.Before(since) {
-		err = cmp.Or(err, errors.New("--until is before --since"))
-	}
+	var err error
+	run.Filter.Since, run.Filter.Until, err = thread.Period(s.since, s.until)
 	if s.site != "" {
 		err = cmp.Or(err, stackexchange.CheckSite(s.site))
 	}
 	for _, input := range inputs {
 		err = cmp.Or(err, source.Check(input))
 	}
-	if err != nil {
-		return nil, usageErrorf("%w", err)
-	}
-	return run, nil
-}
-
-// daysOf returns the first and the last day of a year, month or day. Both are
-// zero if the date is empty.
-func daysOf(flag, date string) (first, last time.Time, err error) {
-	for layout, length := range map[string][3]int{"2006": {1, 0, 0}, "2006-01": {0, 1, 0}, time.DateOnly: {0, 0, 1}} {
-		if first, err := time.Parse(layout, date); err == nil {
-			return first, first.AddDate(length[0], length[1], length[2]-1), nil
-		}
-	}
-	if date != "" {
-		err = fmt.Errorf("--%s %q: write the date as YYYY, YYYY-MM or YYYY-MM-DD", flag, date)
-	}
-	return first, last, err
+	return run, asUsage(err)
 }
 
 // leftOut says what the filters kept from being read, or is empty.

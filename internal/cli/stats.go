@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -24,8 +25,8 @@ trees that came before their CVE or CAPEC entry or have none; by STRIDE class,
 the accepted trees beside those that you imported.`,
 		Args: cobra.NoArgs,
 	}
-	var format string
-	choiceFlag(cmd, &format, "format", "of the output", "text", "json", "html")
+	out := outputFlag(cmd)
+	chosenFormat := formatFlag(cmd, out, "text", "json", "html")
 	top := cmd.Flags().Uint("top", 15, "list the `n` most common weaknesses, or 0 for all; json has all")
 	return withBase(cmd, func(cmd *cobra.Command, base *kb.Base, _ []string) error {
 		stats, err := base.Stats(cmd.Context())
@@ -33,7 +34,9 @@ the accepted trees beside those that you imported.`,
 			return err
 		}
 		sections := []report.Section{contents(&stats), noveltyTable(&stats, int(*top)), incrementTable(&stats)}
-		return writeAnalysis(cmd.OutOrStdout(), format, &report.Report{Title: "Knowledge base", Sections: sections}, stats)
+		return out.write(cmd, []string{base.Path()}, func(w io.Writer) error {
+			return writeAnalysis(w, chosenFormat(), &report.Report{Title: "Knowledge base", Sections: sections}, stats)
+		})
 	})
 }
 
@@ -47,6 +50,7 @@ func contents(s *kb.Stats) report.Section {
 	count("Trees once merged", s.Trees)
 	count("Awaiting review", s.Waiting)
 	count("Vulnerabilities", s.Feeds.Vulnerabilities)
+	count("Rejected by their publishers", s.Feeds.Rejected)
 	for _, kind := range slices.Sorted(maps.Keys(s.Feeds.Evidence)) {
 		count("Evidence: "+string(kind), s.Feeds.Evidence[kind])
 	}
@@ -55,12 +59,14 @@ func contents(s *kb.Stats) report.Section {
 		catalogues = append(catalogues, c.Name+" "+c.Version)
 	}
 	section.Text = []string{"Catalogues: " + cmp.Or(strings.Join(catalogues, ", "), "none; 'synat sync' or 'synat import' adds them") + "."}
+	kev, epss := "KEV is not imported.", "EPSS is not imported."
 	if day := s.Feeds.KEVReleased; !day.IsZero() {
-		section.Text = append(section.Text, "KEV was released on "+day.Format(time.DateOnly)+".")
+		kev = "KEV was released on " + day.Format(time.DateOnly) + "."
 	}
 	if day := s.Feeds.LatestEPSS; !day.IsZero() {
-		section.Text = append(section.Text, fmt.Sprintf("EPSS: %s, up to %s.", counted(s.Feeds.EPSSDays, "day"), day.Format(time.DateOnly)))
+		epss = fmt.Sprintf("EPSS: %s, up to %s.", counted(s.Feeds.EPSSDays, "day"), day.Format(time.DateOnly))
 	}
+	section.Text = append(section.Text, kev, epss)
 	return section
 }
 

@@ -37,10 +37,8 @@ This product uses data from the NVD but is not endorsed or certified by the NVD.
 	replace := cmd.Flags().Bool("replace", false, "download everything again, and take it even if older or smaller")
 	var feeds []ingest.Feed
 	cmd.PreRunE = func(_ *cobra.Command, args []string) (err error) {
-		if feeds, err = ingest.Feeds(args, cmp.Or(*mirror, os.Getenv("SYNAT_MIRROR")), *addresses); err != nil {
-			return usageErrorf("%w", err)
-		}
-		return nil
+		feeds, err = ingest.Feeds(args, cmp.Or(*mirror, os.Getenv("SYNAT_MIRROR")), *addresses)
+		return asUsage(err)
 	}
 	return ingesting(cmd, func(base *kb.Base, _ []string, o ingest.Options) (ingest.Summary, error) {
 		client := fetch.NewClient(fetch.Options{MaxWait: 5 * time.Minute, Waiting: func(reason string, wait time.Duration) {

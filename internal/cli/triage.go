@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"iter"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"synat/internal/input"
-	"synat/internal/kb"
 	"synat/internal/triage"
 	"synat/internal/triage/report"
 	"synat/internal/triage/scan"
@@ -29,12 +25,13 @@ type triaging struct {
 	out    *output
 	choice *extractorChoice
 
-	formatName     string
 	ignore, failOn []string
 	top            int
 	format         report.Format
 	thresholds     []triage.Threshold
 	unread         []string
+	// inputs are the files that the output must not replace.
+	inputs []string
 }
 
 func triageCommand() *cobra.Command {
@@ -58,37 +55,41 @@ An ignore file has one rule a line, and all but the id is optional:
 	}
 	t := &triaging{batch: batch{cmd: cmd}, out: outputFlag(cmd), choice: extractorFlags(cmd)}
 	flags := cmd.Flags()
-	flags.StringVarP(&t.formatName, "format", "f", "", "`format` of the output: text, json, csv, markdown or html (default: by the -o file's name, else text)")
+	var names []string
+	for _, format := range report.Formats() {
+		names = append(names, format.Name)
+	}
+	chosenFormat, db := formatFlag(cmd, t.out, names...), baseFlag(cmd)
 	flags.StringArrayVar(&t.ignore, "ignore", nil, "set aside the findings that the rules in this `file` name")
 	flags.StringSliceVar(&t.failOn, "fail-on", nil, "exit with status 3 if a finding meets one of these `thresholds`: "+triage.Thresholds)
 	flags.StringVar((*string)(&t.Exposure), "exposure", "", "whether the assets are `public` or internal, for BOD 26-04 deadlines")
 	flags.IntVar(&t.top, "top", 0, "show only the first `n` fixes (0 is all)")
 	flags.IntVar(&t.Trees, "trees", 50, "give the first `n` fixes their attack trees")
-	cmd.PreRunE = func(*cobra.Command, []string) error { return t.check() }
-	onBase := withBase(cmd, func(_ *cobra.Command, base *kb.Base, args []string) error {
-		t.Knowledge = base
-		return t.run(args)
-	}).RunE
-	// Triage needs no knowledge base, and starts none.
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		t.format = report.Formats()[slices.Index(names, chosenFormat())]
+		return t.check()
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		path, err := basePath(flags.Lookup("db").Value.String())
-		if _, missing := os.Stat(path); err != nil || errors.Is(missing, fs.ErrNotExist) {
+		defer spareMemory()()
+		// Triage needs no knowledge base, and starts none.
+		base, err := openBase(cmd.Context(), *db, false)
+		switch {
+		case errors.Is(err, errNoBase):
+			if *db != "" {
+				warn(cmd, "warning: %v", err)
+			}
 			return t.run(args)
+		case err != nil:
+			return err
 		}
-		return onBase(cmd, args)
+		t.Knowledge, t.inputs = base, []string{base.Path()}
+		return errors.Join(t.run(args), base.Close())
 	}
 	return cmd
 }
 
 func (t *triaging) check() error {
-	formats := report.Formats()
-	i := slices.IndexFunc(formats, func(f report.Format) bool {
-		return strings.EqualFold(f.Name, t.formatName) ||
-			t.formatName == "" && slices.Contains(f.Extensions, strings.ToLower(filepath.Ext(t.out.path)))
-	})
-	switch t.format = formats[max(i, 0)]; {
-	case i < 0 && t.formatName != "":
-		return usageErrorf("unknown format %q: use text, json, csv, markdown or html", t.formatName)
+	switch t.Exposure = triage.Exposure(strings.ToLower(string(t.Exposure))); {
 	case t.Exposure != "" && t.Exposure != triage.Public && t.Exposure != triage.Internal:
 		return usageErrorf("unknown exposure %q: use public or internal", t.Exposure)
 	case t.top < 0 || t.Trees < 0:
@@ -129,7 +130,7 @@ func (t *triaging) run(args []string) error {
 	if plan.Unread = t.unread; 0 < t.Trees && t.Trees < min(len(plan.Fixes), cmp.Or(t.top, len(plan.Fixes))) {
 		plan.Notes = append(plan.Notes, fmt.Sprintf("The first %d fixes have attack trees. For all, use --trees %d.", t.Trees, len(plan.Fixes)))
 	}
-	if err := t.out.write(t.cmd, slices.Concat(args, t.ignore), func(w io.Writer) error { return t.format.Write(w, plan, t.top) }); err != nil {
+	if err := t.out.write(t.cmd, slices.Concat(args, t.ignore, t.inputs), func(w io.Writer) error { return t.format.Write(w, plan, t.top) }); err != nil {
 		return err
 	}
 	if t.format.RowsOnly || t.out.path != "" {

@@ -124,6 +124,9 @@ func summaryOf(t *tree.Tree) []line {
 			cwe = link.ID + " " + link.Name
 			continue
 		}
+		if 0 < link.Score && link.Score < 0.005 && !link.Named {
+			continue // its score would read 0.00
+		}
 		text := link.ID + " " + link.Name
 		if link.Named {
 			text += " (named in the thread)"
