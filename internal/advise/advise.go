@@ -76,6 +76,8 @@ type Match struct {
 	tree.Tree
 	// Similarity runs from 0 to 1.
 	Similarity float64 `json:"similarity"`
+	// SameFlaw is set if the tree is linked to the very CVE that was asked about.
+	SameFlaw bool `json:"same_flaw,omitempty"`
 	// group tells apart the merged trees of the base.
 	group int
 }

@@ -3,9 +3,11 @@ package advise
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"synat/internal/catalog"
 	"synat/internal/link"
@@ -107,9 +109,9 @@ func patternsOf(r Report, matches []Match) votes {
 // whose score grows with each thread that gives it.
 func fromTrees(own []tree.Tree, matches []Match) (all []Mitigation) {
 	givers := map[int][]origin{}
-	gather := func(t *tree.Tree, kind string, weight float64) {
+	gather := func(t *tree.Tree, kind string, weight float64, sameFlaw bool) {
 		for n, at := range t.Walk() {
-			if !at.Defence || n.Label == "" {
+			if !at.Defence || n.Label == "" || !sameFlaw && onlyUpgrades(n.Label) {
 				continue
 			}
 			m := Mitigation{Text: n.Label, terms: termsOf(n.Label)}
@@ -128,13 +130,23 @@ func fromTrees(own []tree.Tree, matches []Match) (all []Mitigation) {
 		}
 	}
 	for _, t := range own {
-		gather(&t, "report", reportWeight)
+		gather(&t, "report", reportWeight, true)
 	}
 	for _, m := range matches[:min(len(matches), advisers)] {
 		// One thread's word counts for little, and for less if its tree is far.
-		gather(&m.Tree, "tree", treeWeight*m.Similarity*m.Similarity/matches[0].Similarity)
+		gather(&m.Tree, "tree", treeWeight*m.Similarity*m.Similarity/matches[0].Similarity, m.SameFlaw)
 	}
 	return all
+}
+
+var upgradePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(^|[^.\d])\d+\.\d+\.\d+\b($|[^.]|\.$)|\b(version|release)s? \W*v?\d|^(\W*\b(apply|the|a|this|patch|fix|update|upgrade)(e?[sd])?\b)+\W*$`)
+})
+
+// onlyUpgrades reports whether advice names a release or just says to patch,
+// which is of no use against another product's flaw.
+func onlyUpgrades(advice string) bool {
+	return upgradePattern().MatchString(advice)
 }
 
 // either joins two scores as if they were the chances of independent events.

@@ -29,6 +29,8 @@ const (
 	// doubtCost scales the doubt in a weakness to the share of its part that a
 	// tree loses for each tree of that weakness listed before it.
 	doubtCost = 8
+	// mostCost leaves it ahead of the trees of a weakness that nothing speaks for.
+	mostCost = 0.85
 )
 
 // match returns the base's trees that are like the report, the closest first.
@@ -47,7 +49,8 @@ func (a Adviser) match(ctx context.Context, r Report, own []tree.Tree, guesses v
 	for group, trees := range groups {
 		for _, t := range trees {
 			m := Match{Tree: t, Similarity: wording(query, &t), group: group}
-			if slices.ContainsFunc(t.Links, func(l tree.Link) bool { return l.ID == r.ID && (l.Named || l.Score >= link.Match) }) {
+			m.SameFlaw = slices.ContainsFunc(t.Links, func(l tree.Link) bool { return l.ID == r.ID && (l.Named || l.Score >= link.Match) })
+			if m.SameFlaw {
 				m.Similarity = (1 + m.Similarity) / 2
 			}
 			// The report may have been mined itself.
@@ -156,7 +159,7 @@ func pick(matches []Match, guesses votes, most int) []Match {
 	picked, shares, listed := []Match{}, guesses.shares(), votes{}
 	worth := func(m Match) float64 {
 		share := shares[m.CWE]
-		return m.Similarity - (1-wordShare)*share*min(1, listed[m.CWE]*doubtCost*(1-share))
+		return m.Similarity - (1-wordShare)*share*min(mostCost, listed[m.CWE]*doubtCost*(1-share))
 	}
 	for left := slices.Clone(matches); len(left) > 0 && len(picked) < most; {
 		best := slices.MaxFunc(left, func(a, b Match) int { return cmp.Compare(worth(a), worth(b)) })

@@ -66,6 +66,9 @@ func (a *advising) run(cmd *cobra.Command, args []string) (err error) {
 	if args, err = inputsOf(cmd, args); err != nil {
 		return usageErrorf("name a report, a CVE id or a description")
 	}
+	if slices.Contains(args, "") {
+		return usageErrorf("an input is empty: name a report, a CVE id or a description")
+	}
 	if err := a.patches.prepare(a.choice.endpoint); err != nil {
 		return err
 	}
