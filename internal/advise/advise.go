@@ -92,7 +92,7 @@ func (a Adviser) Advise(ctx context.Context, r Report) (Advice, error) {
 		return Advice{}, err
 	}
 	own := append([]tree.Tree{}, tree.Synthesize(record)...)
-	guesses := guessWeaknesses(r, &record)
+	guesses := a.guessWeaknesses(r, &record)
 	var matches []Match
 	// Any text shares words with some tree, so one with no sign of an attack gets none.
 	if a.Knowledge != nil && (len(own) > 0 || len(guesses) > 0 || vuln.IsCVE(r.ID)) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"synat/internal/link"
@@ -36,12 +37,12 @@ const (
 // match returns the base's trees that are like the report, the closest first.
 // Their weaknesses join the guesses.
 func (a Adviser) match(ctx context.Context, r Report, own []tree.Tree, guesses votes) ([]Match, error) {
-	query, err := a.query(ctx, r, own)
+	query, err := a.query(ctx, r, own, guesses)
 	if err != nil {
 		return nil, err
 	}
 	cwes := guesses.ranked()
-	groups, err := a.Knowledge.TreesLike(ctx, query.ranked(), cwes[:min(len(cwes), maxWeaknesses)], r.ID, max(candidates, 3*a.Trees))
+	groups, err := a.Knowledge.TreesLike(ctx, query.ranked(), cwes[:min(len(cwes), candidateWeaknesses)], r.ID, max(candidates, 3*a.Trees))
 	if err != nil {
 		return nil, err
 	}
@@ -74,12 +75,19 @@ func closestFirst(a, b Match) int {
 }
 
 // query returns the report's most telling terms, each with its share of the weight.
-func (a Adviser) query(ctx context.Context, r Report, own []tree.Tree) (votes, error) {
+func (a Adviser) query(ctx context.Context, r Report, own []tree.Tree, guesses votes) (votes, error) {
 	counts := votes{}
 	count(counts, 1, r.Title, r.Title, r.Question, r.Answer)
 	for _, t := range own {
 		for n := range t.Walk() {
 			count(counts, 2, n.Label)
+		}
+	}
+	// A report may describe a technique that the trees name.
+	shares := guesses.shares()
+	for term, technique := range words.Catalog() {
+		if len(technique.CWEs) > 0 && shares["CWE-"+strconv.Itoa(technique.CWEs[0])] >= 0.5 {
+			counts[term] = max(counts[term], 2)
 		}
 	}
 	terms := counts.ranked()

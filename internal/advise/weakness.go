@@ -12,6 +12,7 @@ import (
 
 	"synat/internal/catalog"
 	"synat/internal/label"
+	"synat/internal/thread"
 	"synat/internal/words"
 )
 
@@ -23,6 +24,11 @@ type Weakness struct {
 	Support float64 `json:"support"`
 }
 
+// A Classifier is an extractor that can give its runners-up for a thread's CWE.
+type Classifier interface {
+	CWEChances(t thread.Thread) map[string]float64
+}
+
 // The weight of each sign of a weakness. The extractor's is its confidence.
 const (
 	statedWeight    = 10
@@ -32,7 +38,9 @@ const (
 
 const (
 	maxWeaknesses = 3
-	leastSupport  = 0.15
+	// candidateWeaknesses is how many are searched for.
+	candidateWeaknesses = 4
+	leastSupport        = 0.15
 )
 
 // votes holds a weight for each of some ids.
@@ -75,7 +83,7 @@ func round(share float64) float64 { return math.Round(100*share) / 100 }
 
 // guessWeaknesses weighs what the report states, the techniques that it names
 // and the extractor's class.
-func guessWeaknesses(r Report, record *label.Record) votes {
+func (a Adviser) guessWeaknesses(r Report, record *label.Record) votes {
 	guesses, stated, implied := votes{}, votes{}, votes{}
 	for _, id := range statedCWEs(r) {
 		stated[id] = 1
@@ -87,8 +95,18 @@ func guessWeaknesses(r Report, record *label.Record) votes {
 	}
 	guesses.add(stated, statedWeight)
 	guesses.add(implied, techniqueWeight)
-	if record.CWE != "" {
-		guesses[record.CWE] += cmp.Or(record.CWEBelief.Confidence, 0.5)
+	if record.CWE == "" {
+		return guesses
+	}
+	confidence := cmp.Or(record.CWEBelief.Confidence, 0.5)
+	guesses[record.CWE] += confidence
+	if classifier, ok := a.Extractor.(Classifier); ok {
+		others := votes(classifier.CWEChances(r.Thread))
+		for _, id := range others.ranked()[:min(len(others), candidateWeaknesses)] {
+			if id != record.CWE {
+				guesses[id] += others[id]
+			}
+		}
 	}
 	return guesses
 }
