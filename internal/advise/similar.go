@@ -29,9 +29,9 @@ const (
 	leastWording = 0.05
 	// doubtCost scales the doubt in a weakness to the share of its part that a
 	// tree loses for each tree of that weakness listed before it.
-	doubtCost = 8
+	doubtCost = 6
 	// mostCost leaves it ahead of the trees of a weakness that nothing speaks for.
-	mostCost = 0.85
+	mostCost = 0.97
 )
 
 // match returns the base's trees that are like the report, the closest first.
