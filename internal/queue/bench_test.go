@@ -10,9 +10,16 @@ import (
 	"time"
 )
 
-// BenchmarkWorkers mines real threads with the model on one worker of one core,
-// then on two. The coordinator and PostgreSQL run on the same machine.
+// BenchmarkWorkers mines real threads on one worker of one core, then on two. The
+// coordinator and PostgreSQL run on the same machine. The baseline costs so little
+// that it shows the queue's own share.
 func BenchmarkWorkers(b *testing.B) {
+	for _, extractor := range []string{"model", "keywords"} {
+		b.Run(extractor, func(b *testing.B) { benchmarkWorkers(b, "--extractor="+extractor) })
+	}
+}
+
+func benchmarkWorkers(b *testing.B, extractor string) {
 	input := filepath.Join(os.Getenv("SYNAT_TESTDATA"), "data/threads/load.jsonl.gz")
 	if _, err := os.Stat(input); err != nil {
 		b.Skip("needs SYNAT_TESTDATA")
@@ -25,7 +32,7 @@ func BenchmarkWorkers(b *testing.B) {
 			b.Setenv("GOMAXPROCS", "1")
 			var workers []*process
 			for range count {
-				workers = append(workers, db.worker())
+				workers = append(workers, db.worker(extractor))
 			}
 			db.await("SELECT FROM synat.members OFFSET $1", count-1)
 			var base string
@@ -33,7 +40,7 @@ func BenchmarkWorkers(b *testing.B) {
 			var coordinator, working time.Duration
 			for b.Loop() {
 				base = newBase(b)
-				run := db.mine(base, input)
+				run := db.mine(base, extractor, input)
 				run.ends(0)
 				coordinator += run.cpu()
 			}
