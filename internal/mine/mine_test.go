@@ -82,6 +82,14 @@ func TestOnlyChangesAreExtracted(t *testing.T) {
 	}
 }
 
+func TestAnotherLanguageIsNotExtracted(t *testing.T) {
+	extractor := new(counter)
+	got, _ := run(t, newBase(t), extractor, listing("Ein Angreifer kann das Cookie stehlen, wenn die Seite nicht verschlüsselt ist."))
+	if got.Foreign != 1 || extractor.calls.Load() != 0 {
+		t.Errorf("got %+v after %d calls", got, extractor.calls.Load())
+	}
+}
+
 func TestTheCursorStaysBeforeAFailedThread(t *testing.T) {
 	base := newBase(t)
 	if got, failures := run(t, base, &counter{version: "1", failOn: "b"}, listing("a", "b", "c")); got.Threads != 2 || failures != 1 {

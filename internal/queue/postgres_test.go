@@ -43,9 +43,10 @@ func startPostgres(t testing.TB) *postgres {
 	if os.Geteuid() == 0 {
 		must(t, exec.Command("chown", "-R", "nobody", home).Run())
 	}
-	p.run("initdb", "--no-sync", "--auth=scram-sha-256", "--username=miner", "--pwfile=password", "--encoding=UTF8", "--locale=C")
+	p.run("initdb", "--no-sync", "--auth=scram-sha-256", "--username=admin", "--pwfile=password", "--encoding=UTF8", "--locale=C")
 	p.start()
 	t.Cleanup(p.crash)
+	p.as(t, "admin", "postgres").exec("CREATE ROLE miner LOGIN PASSWORD '" + password + "'")
 	return p
 }
 
@@ -75,10 +76,14 @@ type database struct {
 	address string
 }
 
+func (p *postgres) as(t testing.TB, user, name string) database {
+	return database{t, fmt.Sprintf("postgres://%s@127.0.0.1:%d/%s", url.UserPassword(user, password), p.port, name)}
+}
+
+// newDatabase returns one whose user has no right but to own it.
 func (p *postgres) newDatabase(t testing.TB, name string) database {
-	server := fmt.Sprintf("postgres://%s@127.0.0.1:%d/", url.UserPassword("miner", password), p.port)
-	database{t, server + "postgres"}.exec("CREATE DATABASE " + name)
-	return database{t, server + name}
+	p.as(t, "admin", "postgres").exec("CREATE DATABASE " + name + " OWNER miner")
+	return p.as(t, "miner", name)
 }
 
 func (d database) connect() *pgx.Conn {
