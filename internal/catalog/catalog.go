@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"synat/internal/input"
 )
 
 // The catalogues' names, which also start their entries' ids.
@@ -66,14 +68,14 @@ func ParseID(name, id string) (string, error) {
 
 // Detect reports whether a file that starts so is a catalogue.
 func Detect(head []byte) bool {
-	_, err := readRoot(xml.NewDecoder(bytes.NewReader(head)))
+	_, err := readRoot(input.XML(bytes.NewReader(head)))
 	return err == nil
 }
 
 // Read reads either catalogue from MITRE's XML.
 func Read(r io.Reader) (*Catalog, error) {
 	limited := &io.LimitedReader{R: r, N: maxSize}
-	decoder := xml.NewDecoder(limited)
+	decoder := input.XML(limited)
 	c, err := readRoot(decoder)
 	if err == nil {
 		err = c.readEntries(decoder)
@@ -90,8 +92,7 @@ func Read(r io.Reader) (*Catalog, error) {
 }
 
 func readRoot(decoder *xml.Decoder) (*Catalog, error) {
-	// Files reach us as UTF-8, whatever they were saved as.
-	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
+
 	for {
 		token, err := decoder.Token()
 		if err != nil {

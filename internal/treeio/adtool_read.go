@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/net/html/charset"
-
 	"synat/internal/input"
 	"synat/internal/tree"
 )
@@ -47,14 +45,7 @@ func readADTool(f *input.File) ([]tree.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	decoder := xml.NewDecoder(bytes.NewReader(text))
-	decoder.CharsetReader = func(name string, r io.Reader) (io.Reader, error) {
-		// A File has already turned UTF-16 into UTF-8.
-		if strings.HasPrefix(strings.ToLower(name), "utf-16") {
-			return r, nil
-		}
-		return charset.NewReaderLabel(name, r)
-	}
+	decoder := input.XML(bytes.NewReader(text))
 	var file adtoolFile
 	if err := decoder.Decode(&file); err != nil {
 		line, _ := decoder.InputPos()

@@ -2,15 +2,14 @@ package scan
 
 import (
 	"cmp"
-	"encoding/xml"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"synat/internal/input"
 	"synat/internal/jsonscan"
 	"synat/internal/vuln"
 )
@@ -77,9 +76,7 @@ func (r *reader) cycloneDXML() error {
 			List []bomVulnerability `xml:"vulnerability"`
 		} `xml:"vulnerabilities"`
 	}
-	decoder := xml.NewDecoder(r.file)
-	decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil } // it is UTF-8 by now
-	if err := decoder.Decode(&document); err != nil {
+	if err := input.XML(r.file).Decode(&document); err != nil {
 		return err
 	}
 	b := bom{bomComponents: document.bomComponents}
