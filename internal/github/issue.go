@@ -117,6 +117,14 @@ func (p place) threadID() string {
 	return id
 }
 
+// ThreadID returns the id of the issue at an address, or "" if it is none.
+func ThreadID(address *url.URL) string {
+	if at := (&object{URL: address.String()}).place(); at.Issue > 0 && !at.Pull {
+		return at.threadID()
+	}
+	return ""
+}
+
 func (o *object) created() time.Time { return cmp.Or(o.Created, o.CreatedAt).UTC() }
 
 func (o *object) facts() forum.Facts {

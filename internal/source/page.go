@@ -12,7 +12,9 @@ import (
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 
+	"synat/internal/github"
 	"synat/internal/input"
+	"synat/internal/stackexchange"
 	"synat/internal/thread"
 )
 
@@ -76,6 +78,7 @@ func fromPage(_ *input.File, source string) thread.Thread {
 	var t thread.Thread
 	if i := slices.IndexFunc(sites, func(s site) bool { return first(page, s.sign) != nil }); i >= 0 {
 		t = sites[i].discussion(page, address)
+		t.ID = cmp.Or(stackexchange.ThreadID(address), github.ThreadID(address))
 	}
 	if t.Question+t.Answer == "" {
 		t = article(page)

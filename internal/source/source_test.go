@@ -213,3 +213,16 @@ func FuzzThreads(f *testing.F) {
 		}
 	})
 }
+
+func TestASavedPageHasTheIDOfItsThread(t *testing.T) {
+	const issue = `<html><link rel="canonical" href="https://github.com/Acme/App/issues/7"><h1 class="js-issue-title">Leak</h1><p class="comment-body">It leaks.</p>`
+	for page, want := range map[string]string{stackExchangePage: "security-1", issue: "acme/app#7"} {
+		var ids []string
+		for th, err := range source.Threads(input.Read("saved.html", strings.NewReader(page))) {
+			ids = append(ids, fmt.Sprint(th.ID, err))
+		}
+		if !slices.Equal(ids, []string{fmt.Sprint(want, nil)}) {
+			t.Errorf("got %q, want %q", ids, want)
+		}
+	}
+}

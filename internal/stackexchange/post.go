@@ -3,6 +3,7 @@ package stackexchange
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"time"
@@ -93,6 +94,15 @@ func (p *post) threadID() string {
 		return fmt.Sprintf("post-%d", p.ID)
 	}
 	return fmt.Sprintf("post-%d-%s", p.ID, p.Created.UTC().Format("20060102"))
+}
+
+// ThreadID returns the id of the question at an address, or "" if it is none.
+func ThreadID(address *url.URL) string {
+	p := post{Site: siteLinked(address.Host)}
+	if _, err := fmt.Sscanf(address.Path, "/questions/%d", &p.ID); err != nil || p.Site == "" {
+		return ""
+	}
+	return p.threadID()
 }
 
 // chosen returns the accepted answer, or else the best voted, and of those the first.
