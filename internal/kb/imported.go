@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"synat/internal/link"
+	"synat/internal/review"
 	"synat/internal/thread"
 	"synat/internal/tree"
 )
@@ -32,6 +33,7 @@ func (w *writer) importTree(given *tree.Tree) error {
 	}
 	t := given.Clone()
 	t.Number()
+	review.SpellClass(&t)
 	link.Classify(&t)
 	t.Links, t.Facts = slices.DeleteFunc(t.Links, func(l tree.Link) bool { return !l.Named }), tree.Facts{}
 	m := &member{origin: t.ID + "\n" + t.Goal.Label, source: importedSource, state: state{status: Accepted}, body: &t}

@@ -85,11 +85,23 @@ func Replace(t *tree.Tree, other tree.Tree) {
 		}
 	}
 	t.Number()
+	SpellClass(&other)
 	if other.CWE != "" && other.CWE != t.CWE {
 		t.CWE, t.CWEBelief = other.CWE, label.Belief{}
 	}
 	if other.Stride != "" && other.Stride != t.Stride {
 		t.Stride, t.StrideBelief = other.Stride, label.Belief{}
+	}
+}
+
+// SpellClass writes the CWE and STRIDE class of a tree from outside as searches
+// do. What is neither stays as it is.
+func SpellClass(t *tree.Tree) {
+	if cwe, err := catalog.ParseID(catalog.CWE, t.CWE); err == nil {
+		t.CWE = cwe
+	}
+	if class, err := ParseStride(string(t.Stride)); err == nil {
+		t.Stride = class
 	}
 }
 
