@@ -89,9 +89,9 @@ func counted(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// spareMemory makes the collector run more often until restore is called. Where
-// most of the heap is text, which it need not scan, that costs little time.
-func spareMemory() (restore func()) {
-	usual := debug.SetGCPercent(40)
+// spareMemory lets garbage grow only to a percentage of the heap, until restore
+// is called. Text needs no scanning, so in a heap of it that costs little time.
+func spareMemory(percent int) (restore func()) {
+	usual := debug.SetGCPercent(percent)
 	return func() { debug.SetGCPercent(usual) }
 }

@@ -52,7 +52,7 @@ func ingesting(cmd *cobra.Command, run func(*kb.Base, []string, ingest.Options) 
 	var format string
 	jsonFlag(cmd, &format)
 	return withNewBase(cmd, func(cmd *cobra.Command, base *kb.Base, args []string) error {
-		defer spareMemory()()
+		defer spareMemory(40)()
 		s, err := run(base, args, ingest.Options{
 			Read: func(name, content string) { fmt.Fprintln(cmd.ErrOrStderr(), safe.Line(name+": "+content)) },
 			Warn: func(err error) { warn(cmd, "warning: %v", err) },

@@ -16,17 +16,12 @@ command line, and 3 if a --fail-on threshold was met.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(extractCommand(), evalCommand())
-	root.AddCommand(mineCommand(), workerCommand())
-	root.AddCommand(importCommand())
-	root.AddCommand(searchCommand(), showCommand(), exportCommand(), reviewCommand(), statsCommand())
-	root.AddCommand(rankCommand())
-	root.AddCommand(backtestCommand())
-	root.AddCommand(trainCommand())
-	root.AddCommand(syncCommand())
-	root.AddCommand(triageCommand())
-	root.AddCommand(adviseCommand())
-	root.AddCommand(versionCommand())
-	root.AddCommand(serveCommand())
+	root.AddCommand(
+		extractCommand(), evalCommand(), trainCommand(),
+		mineCommand(), workerCommand(), importCommand(), syncCommand(),
+		searchCommand(), showCommand(), exportCommand(), reviewCommand(), statsCommand(), adviseCommand(),
+		rankCommand(), backtestCommand(), triageCommand(),
+		serveCommand(), versionCommand(),
+	)
 	return root
 }

@@ -70,7 +70,7 @@ An ignore file has one rule a line, and all but the id is optional:
 		return t.check()
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		defer spareMemory()()
+		defer spareMemory(60)()
 		// Triage needs no knowledge base, and starts none.
 		base, err := openBase(cmd.Context(), *db, false)
 		switch {
@@ -163,13 +163,17 @@ func (t *triaging) readReports(files iter.Seq2[*input.File, error]) []*scan.Repo
 	return scan.ReadAll(t.cmd.Context(), files, fail, func(err error) { warn(t.cmd, "%v", err) })
 }
 
-func (t *triaging) gate(plan *triage.Plan) (unchecked error) {
+func (t *triaging) gate(plan *triage.Plan) (failure error) {
 	for _, threshold := range t.thresholds {
-		n, err := plan.Met(threshold)
-		if n > 0 {
-			return statusError{fmt.Errorf("--fail-on %s is met by %s", threshold, counted(n, "finding")), statusThreshold}
+		met, unchecked, err := plan.Met(threshold)
+		switch {
+		case met > 0:
+			return statusError{fmt.Errorf("--fail-on %s is met by %s", threshold, counted(met, "finding")), statusThreshold}
+		case err != nil:
+			failure = cmp.Or(failure, err)
+		case unchecked > 0:
+			warn(t.cmd, "warning: --fail-on %s has no data to check %s", threshold, counted(unchecked, "finding"))
 		}
-		unchecked = cmp.Or(unchecked, err)
 	}
-	return unchecked
+	return failure
 }

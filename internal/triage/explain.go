@@ -77,7 +77,7 @@ func explain(ctx context.Context, fixes []*Fix, o Options) error {
 // extract keeps the largest tree in the flaw's description.
 func (fix *Fix) extract(ctx context.Context, o Options) error {
 	lead := fix.Findings[0]
-	text := lead.record.Description
+	text := lead.description
 	if o.Extractor == nil || text == "" {
 		return nil
 	}

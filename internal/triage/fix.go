@@ -59,7 +59,7 @@ func group(findings []*Finding) (fixes, setAside []*Fix) {
 }
 
 func (f *Finding) score() float64 {
-	score, _ := f.record.Score()
+	score, _ := f.account().Score()
 	return score.Score
 }
 

@@ -171,7 +171,7 @@ func merge(reports []*scan.Report, records map[string]*vuln.Vulnerability) (find
 			for _, k.id = range flaws {
 				f := index[k]
 				if f == nil {
-					f = &Finding{ID: k.id, stated: scan.Entry{Package: k.pkg}, setAside: e.SetAside}
+					f = &Finding{ID: k.id, stated: stated{Package: k.pkg}, setAside: e.SetAside}
 					index[k], findings = f, append(findings, f)
 				}
 				f.absorb(e, others, r.Name)
@@ -201,15 +201,17 @@ func (f *Finding) absorb(e *scan.Entry, others []string, report string) {
 	if e.Place != "" {
 		f.Places = append(f.Places, e.Place)
 	}
+	told := f.account()
+	told.Absorb(&vuln.Vulnerability{Description: e.Description, Scores: e.Scores, CWEs: e.CWEs})
+	f.description, f.Scores, f.CWEs = told.Description, told.Scores, told.CWEs
 	s := &f.stated
-	s.Absorb(&vuln.Vulnerability{Description: e.Description, Scores: e.Scores, CWEs: e.CWEs})
 	s.Title, s.Advice = cmp.Or(s.Title, e.Title), cmp.Or(s.Advice, e.Advice)
 	s.KEV, s.Ransomware, s.Exploit = s.KEV || e.KEV, s.Ransomware || e.Ransomware, s.Exploit || e.Exploit
-	if s.Reach != scan.Called {
-		s.Reach = cmp.Or(e.Reach, s.Reach)
+	if f.Reach != scan.Called {
+		f.Reach = cmp.Or(e.Reach, f.Reach)
 	}
-	if e.EPSS != nil && (s.EPSS == nil || *e.EPSS > *s.EPSS) {
-		s.EPSS = e.EPSS
+	if e.EPSS != nil && (f.EPSS == nil || *e.EPSS > *f.EPSS) {
+		f.EPSS = e.EPSS
 	}
 	standing := func(r scan.Rating) int {
 		if r.Distribution && r.Severity != vuln.Unrated {
@@ -220,4 +222,9 @@ func (f *Finding) absorb(e *scan.Entry, others []string, report string) {
 	if standing(e.Rating) > standing(s.Rating) {
 		s.Rating = e.Rating
 	}
+}
+
+// account returns what is known of the flaw so far.
+func (f *Finding) account() *vuln.Vulnerability {
+	return &vuln.Vulnerability{Description: f.description, Scores: f.Scores, CWEs: f.CWEs}
 }

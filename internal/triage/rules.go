@@ -94,7 +94,7 @@ func applyRules(findings []*Finding, rules []Rule, today time.Time) (notes []str
 			continue
 		}
 		var expired *Rule
-		for _, id := range slices.Concat([]string{f.ID}, f.Aliases, f.record.Aliases) {
+		for _, id := range slices.Concat([]string{f.ID}, f.Aliases, f.knownAliases) {
 			for _, r := range byID[vuln.NormalizeID(id)] {
 				switch {
 				case !r.covers(f):

@@ -41,22 +41,22 @@ func ParseThreshold(text string) (Threshold, error) {
 	return t, fmt.Errorf("unknown threshold %q: use %s", text, Thresholds)
 }
 
-// Met counts the findings that meet a threshold, less those that are set aside.
-// A threshold that there is no data to check is an error, not a pass.
-func (p *Plan) Met(t Threshold) (findings int, err error) {
-	checked := len(p.Fixes) == 0
+// Met counts the findings that meet a threshold, and those that lack the data to
+// check it, less those that are set aside. If all lack it, that is an error and no pass.
+func (p *Plan) Met(t Threshold) (findings, unchecked int, err error) {
 	for _, fix := range p.Fixes {
 		for _, f := range fix.Findings {
-			met, known := t.check(f, p.knowsKEV)
-			if checked = checked || known; met {
+			if met, known := t.check(f, p.knowsKEV); met {
 				findings++
+			} else if !known {
+				unchecked++
 			}
 		}
 	}
-	if findings == 0 && !checked {
-		return 0, fmt.Errorf("the threshold %s cannot be checked, as neither the reports nor the knowledge base have its data: run 'synat sync'", t)
+	if unchecked > 0 && unchecked == Count(p.Fixes) {
+		err = fmt.Errorf("the threshold %s cannot be checked, as neither the reports nor the knowledge base have its data: run 'synat sync'", t)
 	}
-	return findings, nil
+	return findings, unchecked, err
 }
 
 func (t Threshold) check(f *Finding, knowsKEV bool) (met, known bool) {

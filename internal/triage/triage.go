@@ -107,15 +107,25 @@ type Finding struct {
 	Places   []string   `json:"places,omitempty"`
 	Reports  []string   `json:"reports"`
 
-	// stated is what the reports say, together.
-	stated scan.Entry
+	description string
+	// knownAliases are all that the knowledge base has, which rules may name too.
+	knownAliases []string
+	stated       stated
 	// fixes holds each entry's fixed versions. An upgrade must satisfy them all,
 	// as a second advisory often follows a fix that was incomplete.
-	fixes    [][]string
-	record   vuln.Vulnerability
+	fixes [][]string
+
 	setAside string
 	urgency  urgency
 	weight   float64
+}
+
+// stated is what the reports say of a finding, together. The fields are scan.Entry's.
+type stated struct {
+	Title, Advice            string
+	Package                  scan.Package
+	Rating                   scan.Rating
+	KEV, Ransomware, Exploit bool
 }
 
 // Triage merges the reports' entries into findings, weighs them, and groups

@@ -38,19 +38,16 @@ func usualChance(s vuln.Severity) float64 {
 
 // weigh fills in what is known of a finding, how much it weighs, and why.
 func (k *facts) weigh(f *Finding) {
-	if record := k.records[f.ID]; record != nil {
-		f.record = *record
-	}
-	f.record.Absorb(&f.stated.Vulnerability)
-	f.stated.Vulnerability, f.record.Products = vuln.Vulnerability{}, nil // only their memory is of use now
-	f.Title = cmp.Or(f.stated.Title, firstSentence(f.record.Description))
-	f.Scores, f.CWEs, f.Reach, f.EPSS = f.record.Scores, f.record.CWEs, f.stated.Reach, f.stated.EPSS
+	record := *cmp.Or(k.records[f.ID], &vuln.Vulnerability{})
+	record.Absorb(f.account())
+	f.description, f.knownAliases, f.Scores, f.CWEs = record.Description, record.Aliases, record.Scores, record.CWEs
+	f.Title = cmp.Or(f.stated.Title, firstSentence(f.description))
 	if score, ok := k.epss.Scores[f.ID]; ok {
 		f.EPSS = new(math.Round(float64(score.Probability)*1e6) / 1e6)
 	}
 	evidence := k.evidence[f.ID]
-	f.exploitation(evidence)
-	if f.record.Rejected && f.urgency != listed {
+	f.exploitation(evidence, record.SSVC)
+	if record.Rejected && f.urgency != listed {
 		f.setAside = cmp.Or(f.setAside, "its publisher rejected or withdrew it")
 	}
 	severity, discount := f.rate()
@@ -80,15 +77,15 @@ func (k *facts) weigh(f *Finding) {
 		f.weight *= uncalledFactor
 		f.Why = append(f.Why, "your code doesn't appear to call it")
 	}
-	if f.record.Disputed {
+	if record.Disputed {
 		f.Why = append(f.Why, "disputed")
 	}
 	if f.setAside == "" && vuln.IsCVE(f.ID) && (f.KEV || !k.kevReleased.IsZero()) {
-		f.Deadline = deadline(f.KEV, k.Exposure, f.record.SSVC)
+		f.Deadline = deadline(f.KEV, k.Exposure, record.SSVC)
 	}
 }
 
-func (f *Finding) exploitation(evidence []vuln.Evidence) {
+func (f *Finding) exploitation(evidence []vuln.Evidence, ssvc vuln.SSVC) {
 	find := func(kind vuln.Kind) (first *vuln.Evidence) {
 		for i, e := range evidence {
 			if e.Kind == kind && (first == nil || e.Date.Before(first.Date)) {
@@ -111,7 +108,7 @@ func (f *Finding) exploitation(evidence []vuln.Evidence) {
 		f.urgency, why = listed, "the package is malicious"
 	case own != nil:
 		f.urgency, why = exploited, "known exploited: in your own evidence since "+day(own.Date)
-	case f.record.SSVC.Exploitation == "active":
+	case ssvc.Exploitation == "active":
 		f.urgency, why = exploited, "known exploited: SSVC gives its exploitation as active"
 	default:
 		return
@@ -125,7 +122,7 @@ func (f *Finding) exploitation(evidence []vuln.Evidence) {
 // package, so where it rates a flaw below CVSS, the forecast is discounted.
 func (f *Finding) rate() (why string, discount float64) {
 	rating := f.stated.Rating
-	score, scored := f.record.Score()
+	score, scored := f.account().Score()
 	if rating.Severity == vuln.Unrated && scored {
 		rating = scan.Rating{Severity: score.Severity()}
 	}

@@ -18,7 +18,8 @@ func (o Order) Distribution() bool { return o == "deb" || o == "rpm" || o == "ap
 
 // Compare returns -1, 0 or 1 as a is older than b, the same, or newer.
 func (o Order) Compare(a, b string) int {
-	return slices.CompareFunc(o.parse(a), o.parse(b), compareTokens)
+	var x, y [16]token // room for most versions, off the heap
+	return slices.CompareFunc(o.parse(x[:0], a), o.parse(y[:0], b), compareTokens)
 }
 
 // Trim removes the prefix of the likes of "v1.2" and "go1.22".
@@ -50,7 +51,7 @@ func compareTokens(a, b token) int {
 	return cmp.Or(cmp.Compare(a.rank, b.rank), strings.Compare(a.text, b.text))
 }
 
-func (o Order) parse(v string) []token {
+func (o Order) parse(into []token, v string) []token {
 	v = strings.ToLower(Trim(v))
 	epoch, revision := "0", ""
 	if i := strings.IndexAny(v, ":!"); i >= 0 {
@@ -65,35 +66,35 @@ func (o Order) parse(v string) []token {
 		v, _, _ = strings.Cut(v, "+")
 		v = strings.Replace(v, "-", "~", 1)
 	}
-	return slices.Concat(o.tokens(epoch), o.tokens(v), o.tokens(revision))
+	return o.appendTokens(o.appendTokens(o.appendTokens(into, epoch), v), revision)
 }
 
-func (o Order) tokens(v string) (tokens []token) {
-	add := func(t token) {
-		// 1.2.0 is 1.2, and 1.2.0rc1 is 1.2rc1.
-		for t.rank != number && !o.Distribution() && len(tokens) > 0 && tokens[len(tokens)-1] == (token{rank: number}) {
-			tokens = tokens[:len(tokens)-1]
-		}
-		tokens = append(tokens, t)
+func (o Order) add(tokens []token, t token) []token {
+	// 1.2.0 is 1.2, and 1.2.0rc1 is 1.2rc1.
+	for t.rank != number && !o.Distribution() && len(tokens) > 0 && tokens[len(tokens)-1] == (token{rank: number}) {
+		tokens = tokens[:len(tokens)-1]
 	}
+	return append(tokens, t)
+}
+
+func (o Order) appendTokens(tokens []token, v string) []token {
 	for v != "" {
 		digits := len(v) - len(strings.TrimLeft(v, "0123456789"))
 		letters := len(v) - len(strings.TrimLeftFunc(v, unicode.IsLetter))
 		text := v[:max(1, digits, letters)]
 		switch v = v[len(text):]; {
 		case digits > 0:
-			add(token{number, strings.TrimLeft(text, "0")})
+			tokens = o.add(tokens, token{number, strings.TrimLeft(text, "0")})
 		case text == "~", text == "dev" && o != "deb":
-			add(token{rank: preRelease})
+			tokens = o.add(tokens, token{rank: preRelease})
 		case letters == 0, text == "final", text == "release", text == "ga":
 		case o.isPreRelease(text, v):
-			add(token{preRelease, text})
+			tokens = o.add(tokens, token{preRelease, text})
 		default:
-			add(token{word, text})
+			tokens = o.add(tokens, token{word, text})
 		}
 	}
-	add(token{rank: end})
-	return tokens
+	return o.add(tokens, token{rank: end})
 }
 
 func (o Order) isPreRelease(text, rest string) bool {
