@@ -105,6 +105,7 @@ func (s *serving) listen(cmd *cobra.Command) (err error) {
 func (s *serving) run(cmd *cobra.Command, base *kb.Base, _ []string) error {
 	s.Base, s.Reviewer = base, cmp.Or(os.Getenv("SYNAT_REVIEWER"), loginName())
 	s.Log = log.New(cmd.ErrOrStderr(), "synat: ", log.LstdFlags|log.Lmsgprefix)
+	defer s.choice.sumUp()
 	server, err := web.New(s.Options)
 	if err != nil {
 		return err

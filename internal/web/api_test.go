@@ -37,13 +37,15 @@ func TestEveryOperationAnswersAsItsDocumentSays(t *testing.T) {
 	document := decode[map[string]any](s.get("/api/openapi.json"))
 	compiler := jsonschema.NewCompiler()
 	must(0, compiler.AddResource("file:///api.json", document))
-	untried := document["paths"].(map[string]any)
+	paths := document["paths"].(map[string]any)
 	tried := map[string]bool{}
 	for _, c := range []struct{ route, id, query, body, holds string }{
 		{"GET /api/stats", "", "", "", `"mined":129`},
 		{"POST /api/extract", "", "", pasted, `"label":"Hijack session"`},
 		{"POST /api/extract/export", "", "format=adtool", pasted, "<adtree>"},
 		{"POST /api/mine", "", "", drawn, `"trees":1`},
+		{"POST /api/advise", "", "", pasted, `"text":"Use HTTPS"`},
+		{"GET /api/vulnerabilities/{id}/advice", "CVE-2019-1000", "", "", "Escape all output"},
 		{"GET /api/trees", "", "q=mailbox", "", `"goal":"Hijack mailbox"`},
 		{"GET /api/export", "", "cwe=307&format=dot", "", "Hijack mailbox"},
 		{"GET /api/trees/{id}", id, "", "", `"author":"author of sniffed"`},
@@ -74,7 +76,7 @@ func TestEveryOperationAnswersAsItsDocumentSays(t *testing.T) {
 			t.Errorf("%s: %.600v", c.route, err)
 		}
 	}
-	for path := range untried {
+	for path := range paths {
 		if !tried[path] {
 			t.Errorf("%s is not tested", path)
 		}

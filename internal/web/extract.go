@@ -1,13 +1,11 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"iter"
 	"slices"
-	"strings"
 
 	"synat/internal/input"
 	"synat/internal/kb"
@@ -50,13 +48,13 @@ func resultOf(record label.Record) result {
 	return r
 }
 
-func (s *Server) extract(ctx context.Context, in *Upload) (*extraction, error) {
+// readUpload returns an upload's threads, and an extraction with all else in it.
+func readUpload(in *Upload) (e *extraction, threads []thread.Thread, err error) {
 	parts, err := in.parts()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	e := &extraction{Threads: []result{}}
-	var threads []thread.Thread
+	e = &extraction{Threads: []result{}}
 	for th, err := range source.Threads(e.withoutTrees(unpack(parts))) {
 		if err != nil {
 			e.Problems = append(e.Problems, err.Error())
@@ -69,12 +67,23 @@ func (s *Server) extract(ctx context.Context, in *Upload) (*extraction, error) {
 	}
 	switch found := len(threads) + len(e.Drawn); {
 	case found == 0:
-		return nil, refuse("%s", cmp.Or(strings.Join(e.Problems[:min(len(e.Problems), 3)], "; "), "the input holds no threads"))
+		return nil, nil, refuseAll(e.Problems, "the input holds no threads")
 	case found+len(e.Problems) > maxRecords:
-		return nil, refuse("the upload holds more than %d threads or trees: use 'synat mine' or 'synat import'", maxRecords)
+		return nil, nil, refuse("the upload holds more than %d threads or trees: use 'synat mine' or 'synat import'", maxRecords)
+	}
+	return e, threads, nil
+}
+
+func (s *Server) extract(ctx context.Context, in *Upload) (*extraction, error) {
+	e, threads, err := readUpload(in)
+	if err != nil {
+		return nil, err
 	}
 	each := func(yield func(thread.Thread, error) bool) {
-		for i := 0; i < len(threads) && yield(threads[i], nil); i++ {
+		for _, th := range threads {
+			if !yield(th, nil) {
+				return
+			}
 		}
 	}
 	for record, err := range pipeline.Extract(ctx, s.Extractor, each) {

@@ -83,9 +83,9 @@ func (f *flaw) Timeline() *timeline {
 		}
 		t.EPSS = append(t.EPSS, p)
 	}
-	// At most five ticks, which a phone has room for.
+	// At most seven ticks, which a phone has room for.
 	months := 12*(last.Year()-first.Year()) + int(last.Month()-first.Month())
-	step := months/5 + 1
+	step := months/7 + 1
 	if step > 6 {
 		step = (step + 11) / 12 * 12
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"synat/internal/triage"
@@ -50,7 +49,7 @@ func (s *Server) triage(ctx context.Context, in *Reports) (*triage.Plan, error) 
 	reports := scan.ReadAll(ctx, unpack(scans),
 		func(err error) { unread = append(unread, err.Error()) }, func(err error) { warnings = append(warnings, err.Error()) })
 	if len(reports) == 0 {
-		return nil, cmp.Or(ctx.Err(), refuse("%s", cmp.Or(strings.Join(unread[:min(len(unread), 3)], "; "), "found no report to read")))
+		return nil, cmp.Or(ctx.Err(), refuseAll(unread, "found no report to read"))
 	}
 	plan, err := triage.Triage(ctx, reports, options)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/http"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -86,6 +87,11 @@ func (u *Upload) read() (parts []part, err error) {
 		parts = append(parts, part{p.FormName(), cmp.Or(p.FileName(), p.FormName()), content})
 	}
 	return nil, fmt.Errorf("it has more than %d files", maxFiles)
+}
+
+// refuseAll explains an upload of which nothing could be read.
+func refuseAll(problems []string, otherwise string) error {
+	return refuse("%s", cmp.Or(strings.Join(problems[:min(len(problems), 3)], "; "), otherwise))
 }
 
 // unpack yields the plain files in some parts. Each part may unpack to its share

@@ -1,6 +1,6 @@
 // The pages that take pasted text or dropped files, and show what is in them.
 
-import { announce, download, fetchPage, on, request, the } from "./page.js";
+import { all, announce, download, fetchPage, fill, on, request, the } from "./page.js";
 
 const form = document.querySelector("form#intake");
 if (form instanceof HTMLFormElement) takeInput(form);
@@ -42,6 +42,7 @@ function takeInput(form) {
     result.replaceChildren(...page.body.children);
     result.focus({ preventScroll: true });
     announce();
+    for (const place of all("[data-advice]")) await fill(place, ...upload(place.dataset.advice));
   }
 
   const sendText = () => send(text.value.trim() ? [new File([text.value], "pasted")] : files);

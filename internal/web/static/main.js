@@ -1,6 +1,6 @@
 // What every page does.
 
-import { all, announce, complain, download, on, onKey, show, the, whenShown } from "./page.js";
+import { all, announce, complain, download, fill, on, onKey, show, the, whenShown } from "./page.js";
 import "./intake.js";
 import "./review.js";
 import "./stage.js";
@@ -49,6 +49,8 @@ whenShown(() => {
 document.addEventListener("toggle", (event) => /** @type {Element} */ (event.target).matches(".fixes > [open]") && announce(), true);
 
 whenShown(() => document.querySelector("[data-poll]") && setTimeout(() => show(location.href).catch(complain), 700));
+
+for (const place of all("[data-load]")) fill(place, place.dataset.load ?? "").catch(complain);
 
 // On a phone the sections scroll sideways.
 for (const here of all(".bar [aria-current]")) the(".bar nav").scrollLeft = here.offsetLeft + (here.offsetWidth - innerWidth) / 2;

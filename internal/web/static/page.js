@@ -128,6 +128,17 @@ export async function show(url) {
 }
 
 /**
+ * Puts a part of the page that takes longer than the rest in its place.
+ * @param {Element} place
+ * @param {string | URL} url
+ * @param {RequestInit} [options]
+ */
+export async function fill(place, url, options) {
+  place.replaceWith(...(await fetchPage(url, options)).body.children);
+  announce();
+}
+
+/**
  * Saves an answer as a file. Unlike a plain link, it shows a refusal as a message.
  * @param {string | URL} url
  * @param {RequestInit} [options]

@@ -60,7 +60,7 @@ on("pointerover", ".stage", (stage, event) => {
   const isNode = pointed.matches(".node");
   const { nodes, marks } = partnersOf(isNode ? itemOf(pointed) : pointed);
   only(stage, "lit", [...nodes.map(shownAncestor), ...marks]);
-  reveal(isNode ? marks[0] : the(".node", shownAncestor(nodes[0] ?? the(item, stage))));
+  reveal(isNode ? marks[0] : nodes[0] && the(".node", shownAncestor(nodes[0])));
 });
 on("pointerout", ".stage", (stage) => only(stage, "lit", []));
 
@@ -252,7 +252,7 @@ function walk(key, node) {
   }
   /** @type {Record<string, HTMLElement | null | undefined>} */
   const moves = {
-    ArrowDown: shown[at + 1], ArrowUp: shown[at - 1], Home: shown[0], End: shown.at(-1),
+    ArrowDown: shown[at + 1], ArrowUp: shown[at - 1], Home: shown[0], End: shown.at(-1), Enter: node,
     ArrowRight: node.ariaExpanded ? shown[at + 1] : node, ArrowLeft: parentOf(node),
   };
   return key in moves ? (moves[key] ?? node) : undefined;

@@ -53,6 +53,7 @@ await test("a pasted thread and its tree light each other up, and can be exporte
   assert.equal(await lit(page, "mark.lit"), "stealing|session cookie");
   await page.hover("mark:text('hijack')");
   assert.equal(await lit(page, ".lit > .own .label"), "Hijack session");
+  await shows(page, "section", /What stops such attacks.*Use HTTPS/s);
   assert.match(await saved(page, "ADTool"), /<label>Hijack session</);
   await page.click("[data-save]");
   await shows(page, "#desk h1", "Hijack session");
@@ -218,7 +219,7 @@ for (const [colorScheme, viewport] of [["light", laptop], ["dark", phone]]) {
       "/extract": () => inspect(page).then(() => paste(page, `${thread} ${world.hostile}`)).then(() => card(page, "Hijack").hover()),
       "/triage": () => inspect(page).then(() => drop(page, "grype.json", report)).then(() => shows(page, ".fixes", "onerror")),
       "/vulnerabilities?limit=5": () => shows(page, ".ranking", "CVE-"),
-      "/vulnerabilities/CVE-2019-1010": () => shows(page, ".reading", "onerror"),
+      "/vulnerabilities/CVE-2019-1010": () => shows(page, "section", "Escape all output").then(() => shows(page, ".reading", "onerror")),
       "/backtest": () => shows(page, ".plot", "Coverage by effort"),
       "/clusters": () => shows(page, ".plot", "Distinct vectors"),
       "/catalog/CWE-79": () => shows(page, ".prose", "onerror"),

@@ -29,7 +29,7 @@ try {
   }
   console.log(`From paste to painted tree: ${times[0]} ms the first time, ${times.sort((a, b) => a - b)[4]} ms at the median`);
   await page.locator(".method .method .node").first().hover();
-  await page.screenshot({ path: process.env.PICTURE ?? "docs/workbench.png", animations: "disabled" });
+  await page.screenshot({ path: process.env.PICTURE ?? "docs/workbench.png", animations: "disabled", clip: { x: 0, y: 0, width: 1366, height: 714 } });
 } finally {
   await browser.close();
   server.kill();
