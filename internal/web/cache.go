@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -12,12 +13,13 @@ import (
 )
 
 // While another process writes, an answer that is in demand is still used for
-// lagFactor times as long as it took to compute. So keeping it current takes a
-// small share of a core, and one person alone always sees the base as it is.
+// lagFactor times as long as it took to compute, and then while one caller waits
+// for the next. So keeping it current takes a small share of a core and holds up
+// no crowd, and one person alone always sees the base as it is.
 const (
 	inDemand  = 5 // times asked for
 	lagFactor = 200
-	maxLag    = 20 * time.Second
+	maxLag    = 15 * time.Second
 	// A failure is kept for long enough that a page which polls gets to see it.
 	failureLife = time.Second
 	// outdated is no version of any base.
@@ -37,7 +39,9 @@ type cache struct {
 
 type answer struct {
 	asked int
-	done  chan struct{}
+	// previous is the answer that this one replaces, if that was in demand.
+	previous *answer
+	done     chan struct{}
 	// The rest is the computing goroutine's own until done is closed.
 	version int64
 	value   any
@@ -59,13 +63,29 @@ func (c *cache) clear() {
 	c.recent.Purge()
 }
 
-func (a *answer) serves(version int64) bool {
-	select {
-	case <-a.done:
-		return a.version == version || (a.asked >= inDemand || a.err != nil) && time.Now().Before(a.expires)
-	default:
-		return true
+// find returns the answer to give for a name, and whether the caller must fill it.
+func (c *cache) find(name string, version int64) (*answer, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	next := &answer{asked: 1, version: version, done: make(chan struct{})}
+	if a, found := c.recent.Get(name); found {
+		a.asked++
+		select {
+		case <-a.done:
+			a.previous = nil
+		default:
+			return cmp.Or(a.previous, a), false
+		}
+		wanted, overdue := a.asked > inDemand, time.Since(a.expires)
+		if a.version == version || overdue < 0 && (wanted || a.err != nil) {
+			return a, false
+		}
+		if wanted && a.err == nil && overdue < maxLag {
+			next.previous = a
+		}
 	}
+	c.recent.Add(name, next)
+	return next, true
 }
 
 // recall returns the answer for a key, which callers share and must not change.
@@ -76,16 +96,10 @@ func recall[T any](ctx context.Context, c *cache, key any, compute func(context.
 	if err != nil {
 		return value, err
 	}
-	name := fmt.Sprintf("%T %#v", value, key)
-	c.mu.Lock()
-	a, found := c.recent.Get(name)
-	if !found || !a.serves(version) {
-		a = &answer{version: version, done: make(chan struct{})}
-		c.recent.Add(name, a)
+	a, fresh := c.find(fmt.Sprintf("%T %#v", value, key), version)
+	if fresh {
 		go c.fill(a, func(ctx context.Context) (any, error) { return compute(ctx) })
 	}
-	a.asked++
-	c.mu.Unlock()
 	select {
 	case <-a.done:
 	case <-ctx.Done():

@@ -45,6 +45,10 @@ func TestOnlyAnAnswerInDemandLags(t *testing.T) {
 		d.version++
 		expect(t, c, d.read, 1)
 		time.Sleep(lagFactor * 10 * time.Millisecond)
+		crowd.Go(func() { expect(t, c, d.read, 2) })
+		synctest.Wait()
+		expect(t, c, d.read, 1)
+		crowd.Wait()
 		expect(t, c, d.read, 2)
 	})
 }

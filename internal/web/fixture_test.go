@@ -163,7 +163,7 @@ func (s *site) do(request, body string, headers ...string) response {
 		r.Header.Set(headers[i], headers[i+1])
 	}
 	r.Host = r.Header.Get("Host")
-	answer := must(http.DefaultTransport.RoundTrip(r))
+	answer := must(http.DefaultTransport.RoundTrip(r)) //nolint:bodyclose // closed below
 	defer answer.Body.Close()
 	return response{s.t, request, answer.StatusCode, answer.Header, string(must(io.ReadAll(answer.Body)))}
 }

@@ -79,8 +79,8 @@ func TestABodyOverTheLimitIsRefused(t *testing.T) {
 		conn := must(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))
 		defer conn.Close()
 		fmt.Fprintf(conn, "POST /api/extract HTTP/1.1\r\nHost: localhost\r\n"+framing, 2*maxUpload)
-		go conn.Write(make([]byte, maxUpload+1)) //nolint:errcheck // the server may hang up first
-		answer := must(http.ReadResponse(bufio.NewReader(conn), nil))
+		go conn.Write(make([]byte, maxUpload+1))                      //nolint:errcheck // the server may hang up first
+		answer := must(http.ReadResponse(bufio.NewReader(conn), nil)) //nolint:bodyclose // closed below
 		if answer.Body.Close(); answer.StatusCode != http.StatusRequestEntityTooLarge {
 			t.Errorf("%q: %s", framing, answer.Status)
 		}

@@ -71,7 +71,7 @@ func New(o Options) (*Server, error) {
 	s.stop = stop
 	s.rendered = newCache(life, 256, s.watcher.Version)
 	s.answers = newCache(life, 256, s.watcher.Version)
-	s.feeds = newCache(life, 256, o.Base.FeedRevision)
+	s.feeds = newCache(life, 2048, o.Base.FeedRevision)
 	s.analyses = newCache(life, 16, o.Base.FeedRevision)
 	// An analysis holds every vulnerability in memory.
 	s.analyses.turns = make(chan struct{}, 1)

@@ -134,14 +134,15 @@ func (s *Server) addForecast(ctx context.Context, f *flaw) error {
 	return err
 }
 
-func (s *Server) addTrees(ctx context.Context, f *flaw) error {
+func (s *Server) addTrees(ctx context.Context, f *flaw) (err error) {
 	f.text = thread.Thread{ID: f.ID, Question: strings.ToValidUTF8(f.Description[:min(len(f.Description), maxDescription)], "")}
-	record, err := pipeline.Label(ctx, s.Extractor, f.text)
-	if err != nil {
+	// Mining changes the rest of the answer, but not this, the costliest part.
+	f.Trees, err = recall(ctx, s.feeds, f.ID, func(ctx context.Context) ([]tree.Tree, error) {
+		record, err := pipeline.Label(ctx, s.Extractor, f.text)
+		return tree.Synthesize(record), err
+	})
+	if err != nil || !vuln.IsCVE(f.ID) {
 		return err
-	}
-	if f.Trees = tree.Synthesize(record); !vuln.IsCVE(f.ID) {
-		return nil
 	}
 	page, err := s.Base.Search(ctx, kb.Query{CVE: f.ID, Limit: shownRelated})
 	f.Related = page.Trees

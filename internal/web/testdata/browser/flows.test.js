@@ -74,10 +74,12 @@ await test("search leads to a tree with its credit, links and exports", async (t
   await page.waitForURL(/capec=157$/);
   assert.doesNotMatch(await page.textContent(".summaries"), /mailbox/);
   await page.click("a:text('Steal session cookie')");
+  await page.waitForURL(`**/trees/${world.sniffed}`);
   await shows(page, ".quotes", /by author of sniffed\s+CC BY-SA 4.0/);
   assert.match(await saved(page, "Mermaid"), /Sniff traffic/);
   await page.click("a:text('CAPEC-157')");
   await shows(page, "h1", "Sniffing Attacks");
+  await page.waitForLoadState();
   await page.keyboard.press("/");
   await page.keyboard.type("cve-2019-1000\n");
   await shows(page, ".timeline", "CISA KEV");
@@ -202,6 +204,7 @@ await test("a token is asked for once", async (t) => {
   await inspect(page);
   await page.keyboard.type(`${world.token}\n`);
   await page.click("a:text('Hijack mailbox')");
+  await page.waitForURL(`**/trees/${world.guessed}`);
   await page.click("[data-do=accept]");
   await shows(page, ".heading .status", "Accepted");
 });
