@@ -26,7 +26,7 @@ func Assistant(reply any) Message { return Message{"assistant", JSON(reply)} }
 
 // JSON encodes a value made of strings, numbers, lists and structs.
 func JSON(value any) string {
-	data, _ := json.Marshal(value) // such values always encode
+	data, _ := json.Marshal(value) //nolint:errchkjson // Such values always encode.
 	return string(data)
 }
 

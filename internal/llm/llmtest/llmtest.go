@@ -3,6 +3,7 @@ package llmtest
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -61,10 +62,10 @@ func (s *Server) Calls() []*Call {
 
 // Reply writes a completion that ends for a reason: "stop", if it is whole.
 func Reply(w http.ResponseWriter, content, reason string) {
-	_ = json.NewEncoder(w).Encode(map[string]any{
+	fmt.Fprint(w, llm.JSON(map[string]any{
 		"choices": []any{map[string]any{"message": llm.Message{Role: "assistant", Content: content}, "finish_reason": reason}},
 		"usage":   map[string]int{"prompt_tokens": 100, "completion_tokens": 10},
-	})
+	}))
 }
 
 // Client returns a client of a model that answers each call as told.
