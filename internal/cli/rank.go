@@ -104,6 +104,8 @@ func (f *rankFlags) check(cmd *cobra.Command, args []string) (err error) {
 		return usageErrorf("--top must be 0 or more")
 	case given("year") && (f.Year < 1999 || f.Year > 9999):
 		return usageErrorf("--year must be that of a CVE id, such as 2024")
+	case given("product") && strings.TrimSpace(f.Product) == "":
+		return usageErrorf("--product needs a name")
 	case f.K < 0 || f.K > cluster.MaxK:
 		return usageErrorf("--clusters must be from 1 to %d", cluster.MaxK)
 	case given("cvss-version") && vuln.BaseMetrics(f.CVSSVersion) == nil:

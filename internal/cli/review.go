@@ -188,6 +188,9 @@ func historyCommand() *cobra.Command {
 	limit := cmd.Flags().Int("limit", 20, "list at most `n` reviews; 0 is all")
 	return withBase(cmd, func(cmd *cobra.Command, base *kb.Base, args []string) error {
 		history, err := base.History(cmd.Context(), firstTree(args)[0], *limit)
+		if err == nil && len(history) == 0 {
+			warn(cmd, "nothing has been reviewed")
+		}
 		return cmp.Or(err, printReviews(cmd, format, history...))
 	})
 }

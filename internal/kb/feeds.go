@@ -88,8 +88,9 @@ func (b *Base) StoreFeeds(ctx context.Context, update FeedUpdate) (FeedTally, er
 }
 
 // ReleaseMemory hands back what a large update left in the writer's page cache
-// and on the heap.
+// and on the heap, the index of CVEs included.
 func (b *Base) ReleaseMemory(ctx context.Context) error {
+	b.matchers.Store(nil)
 	debug.FreeOSMemory()
 	_, err := b.write.ExecContext(ctx, "PRAGMA shrink_memory")
 	return b.explain(err)

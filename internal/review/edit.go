@@ -119,7 +119,7 @@ func ParseStride(text string) (label.Stride, error) {
 func applyToNode(t *tree.Tree, c Change, threads []thread.Thread) error {
 	n, at := t.Find(c.Node)
 	if n == nil {
-		return fmt.Errorf("the tree has no node %q", c.Node)
+		return noNode(t, c.Node)
 	}
 	switch c.Op {
 	case Relabel:
@@ -141,7 +141,7 @@ func applyToNode(t *tree.Tree, c Change, threads []thread.Thread) error {
 	case Move:
 		parent, to := t.Find(c.Value)
 		if parent == nil {
-			return fmt.Errorf("the tree has no node %q", c.Value)
+			return noNode(t, c.Value)
 		}
 		for below := range n.Walk() {
 			if below == parent {
@@ -162,6 +162,11 @@ func applyToNode(t *tree.Tree, c Change, threads []thread.Thread) error {
 		return errors.New("no such kind of change")
 	}
 	return nil
+}
+
+// noNode gives an example, as the ids of a merged tree have a prefix.
+func noNode(t *tree.Tree, id string) error {
+	return fmt.Errorf("the tree has no node %q: its ids are like the goal's, %q", id, t.Goal.ID)
 }
 
 func attach(parent, n *tree.Node, counters bool) {

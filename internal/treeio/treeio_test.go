@@ -116,10 +116,9 @@ Learn names
 
 func TestManyCreditsFollowTheTree(t *testing.T) {
 	merged := tree.Tree{Goal: &tree.Node{Label: "Steal key"}}
-	want := "Steal key (5 mentions)\n\nCredits\n"
-	for _, id := range strings.Fields("a b c d e") {
+	const want = "Steal key (5 mentions)\n\nCredits\n   - a\n   - b\n   - c\n   - d\n   - e\n"
+	for id := range strings.FieldsSeq("a b c d e") {
 		merged.Goal.Evidence = append(merged.Goal.Evidence, tree.Evidence{Thread: id})
-		want += "   - " + id + "\n"
 	}
 	if got := render(t, "text", treeio.Options{}, merged); got != want {
 		t.Errorf("got:\n%s", got)
