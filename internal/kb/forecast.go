@@ -17,15 +17,13 @@ var refreshing sync.Mutex
 // unless the feeds are unchanged since the last time. Others can read and write
 // the base while it trains.
 func (b *Base) RefreshForecast(ctx context.Context) error {
+	// Nearly every call finds it fresh, and need not take turns for that.
+	if _, stale, err := b.staleForecast(ctx); !stale {
+		return err
+	}
 	refreshing.Lock()
 	defer refreshing.Unlock()
-	var revision int64
-	var stale bool
-	err := b.view(ctx, func(t *txn) (err error) {
-		stale, err = t.get("SELECT s.revision FROM forecast_state f, feed_state s WHERE s.revision > 0 AND (f.revision != s.revision OR f.version != ?)",
-			into{&revision}, forecast.Version)
-		return err
-	})
+	revision, stale, err := b.staleForecast(ctx)
 	if !stale {
 		return err
 	}
@@ -59,6 +57,16 @@ func (b *Base) RefreshForecast(ctx context.Context) error {
 		}
 		return nil
 	})
+}
+
+// staleForecast reports whether the forecast lags the feeds, and their revision if so.
+func (b *Base) staleForecast(ctx context.Context) (revision int64, stale bool, err error) {
+	err = b.view(ctx, func(t *txn) (err error) {
+		stale, err = t.get("SELECT s.revision FROM forecast_state f, feed_state s WHERE s.revision > 0 AND (f.revision != s.revision OR f.version != ?)",
+			into{&revision}, forecast.Version)
+		return err
+	})
+	return revision, stale, err
 }
 
 // eachForecast runs the rest of a query on forecasts joined to their vulnerabilities.

@@ -63,7 +63,8 @@ func Open(ctx context.Context, path string) (*Base, error) {
 	if b.read, err = connect(path, "_pragma=query_only(1)&_pragma=mmap_size(1073741824)"); err != nil {
 		return nil, err
 	}
-	readers := 2 * runtime.GOMAXPROCS(0)
+	// There are enough that a server's quick reads don't queue behind its slow ones.
+	readers := 32 + 2*runtime.GOMAXPROCS(0)
 	b.read.SetMaxOpenConns(readers)
 	b.read.SetMaxIdleConns(readers)
 	if b.write, err = connect(path, "_txlock=immediate&_pragma=synchronous(normal)&_pragma=foreign_keys(1)"+
