@@ -50,7 +50,7 @@ threads, options and seed give the same model on the same kind of processor.`,
 	flags.StringVar(&f.model, "model", "", "fine-tune the model in `DIR`, not the embedded one")
 	flags.StringArrayVar(&f.dev, "dev", nil, "tune thresholds and calibrate confidences on the held-out `LABELS`")
 	f.data.addFlags(cmd)
-	flags.BoolVar(&f.NewScope, "new-scope", false, "fit the scope's sentence scorer afresh instead of adapting it; takes thousands of threads")
+	flags.BoolVar(&f.Refit, "refit", false, "fit the scope and the classifier on stems afresh instead of adapting them; takes thousands of threads")
 	flags.Float64Var(&f.Epochs, "epochs", 4, "about how often to read the threads")
 	flags.IntVar(&f.Tokens, "tokens", 0, "train on this many tokens, instead of --epochs")
 	flags.IntVar(&f.Batch, "batch", 1600, "tokens in a step")

@@ -38,6 +38,7 @@ func decode(found *candidates, settings *Settings, leastLink float64) *decoder {
 		d.Apply(action)
 	}
 	d.Infer(func(inferred, because transition.Edge) { d.linkScores[inferred] = d.linkScores[because] })
+	d.Reduce()
 	return d
 }
 

@@ -14,14 +14,12 @@ import (
 type findings struct {
 	*Model
 	record label.Record
-	// The classes' probabilities are summed over windows, weighted by their events.
-	strides, cwes []float64
-	weight        float64
+	votes  classVotes
 }
 
 func (m *Model) newFindings(t thread.Thread) *findings {
 	return &findings{
-		Model: m, strides: make([]float64, len(label.Strides)), cwes: make([]float64, len(m.CWEs)),
+		Model:  m,
 		record: label.Record{Thread: t, Events: []label.Event{}, AchievedBy: []label.Gate{}, Mitigations: []label.Mitigation{}},
 	}
 }
@@ -43,15 +41,22 @@ func (f *findings) add(r *reading) {
 	itemOf := appendState(&f.record, r.window, d.State, d.joint)
 	weight := 0.0
 	for i := events; i < len(f.record.Events); i++ {
-		score := d.eventScores[itemOf[f.record.Events[i].ID]]
-		f.record.Events[i].Belief, weight = f.Calibration.Event.belief(score), weight+score
+		event := &f.record.Events[i]
+		item := itemOf[event.ID]
+		event.Belief, weight = f.Calibration.Event.belief(d.eventScores[item]), weight+d.eventScores[item]
+		// Overlapping arguments share one item, but each event keeps its own words.
+		for role, span := range []*thread.Span{event.Target, event.Instrument} {
+			if span != nil {
+				*span = r.span(&f.record.Thread, found.byMention[d.trigger(item)].arguments[role].Range)
+			}
+		}
 	}
 	for i := gates; i < len(f.record.AchievedBy); i++ {
 		f.believeGate(&f.record.AchievedBy[i], d, itemOf)
 	}
 	if weight > 0 {
 		f.addMitigations(d, f.record.Events[events:])
-		f.addClasses(r, weight)
+		f.vote(&f.votes, r, weight)
 	}
 }
 
@@ -97,26 +102,9 @@ func (f *findings) addMitigations(d *decoder, events []label.Event) {
 	}
 }
 
-func (f *findings) addClasses(r *reading, weight float64) {
-	add := func(sums []float64, cols nn.Range) {
-		for i, p := range chances(r.class, 0, cols)[:len(sums)] {
-			sums[i] += weight * p
-		}
-	}
-	add(f.strides, strideLogits)
-	add(f.cwes, cweLogits(f.CWEs))
-	f.weight += weight
-}
-
 func (f *findings) finish() label.Record {
-	if f.weight == 0 {
-		return f.record
-	}
-	best := slices.Max(f.strides)
-	f.record.Stride, f.record.StrideBelief = label.Strides[slices.Index(f.strides, best)], f.Calibration.Stride.belief(best/f.weight)
-	if len(f.cwes) > 0 {
-		best = slices.Max(f.cwes)
-		f.record.CWE, f.record.CWEBelief = f.CWEs[slices.Index(f.cwes, best)], f.Calibration.CWE.belief(best/f.weight)
+	if f.votes.weight > 0 {
+		f.classify(&f.record, &f.votes)
 	}
 	return f.record
 }

@@ -51,14 +51,8 @@ func (l *lesson) expect(logits *nn.Matrix, row int, cols nn.Range, weight float3
 
 func (l *lesson) classes(record *label.Record, cwes []string) {
 	l.expect(l.class, 0, treeLogits, classWeight, min(len(l.relations), 1))
-	if len(l.events) == 0 {
-		return
-	}
-	if stride := slices.Index(label.Strides, record.Stride); stride >= 0 {
-		l.expect(l.class, 0, strideLogits, classWeight, stride)
-	}
-	if record.CWE != "" {
-		l.expect(l.class, 0, cweLogits(cwes), classWeight, (slices.Index(cwes, record.CWE)+len(cwes)+1)%(len(cwes)+1))
+	if len(l.events) > 0 {
+		rightClasses(record, cwes, func(among nn.Range, right int) { l.expect(l.class, 0, among, classWeight, right) })
 	}
 }
 

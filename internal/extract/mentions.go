@@ -33,7 +33,7 @@ type candidates struct {
 	serves [][]float64
 }
 
-// twoEvents is the summed probability past which like mentions are distinct events.
+// twoEvents is the summed probability past which mentions with unequal targets are distinct events.
 const twoEvents = 1.5
 
 func (r *reading) candidates(t *thread.Thread, settings *Settings) *candidates {
@@ -72,9 +72,12 @@ func (r *reading) candidates(t *thread.Thread, settings *Settings) *candidates {
 
 // repeats reports whether two name one action, on targets that don't disagree.
 func (c *candidate) repeats(other *candidate) bool {
+	if c.key.Action != other.key.Action || c.key.Kind != other.key.Kind && c.key.Kind != "" && other.key.Kind != "" {
+		return false
+	}
 	ours, theirs := strings.Fields(c.key.Target), strings.Fields(other.key.Target)
 	agree := len(ours) == 0 || len(theirs) == 0 || slices.ContainsFunc(ours, func(word string) bool { return slices.Contains(theirs, word) })
-	return c.key.Action == other.key.Action && agree && c.chance+other.chance < twoEvents
+	return c.key.Target == other.key.Target || agree && c.chance+other.chance < twoEvents
 }
 
 // link pools the goals of each candidate's mentions.

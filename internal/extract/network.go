@@ -5,7 +5,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"synat/internal/label"
 	"synat/internal/nn"
 )
 
@@ -57,6 +56,7 @@ type network struct {
 	pair, pairLogits           *nn.Linear
 	pointerBias, distances     *nn.Param
 	scorer                     stateScorer
+	stems                      nn.Bag
 }
 
 func newNetwork(config Config) *network {
@@ -75,18 +75,8 @@ func newNetwork(config Config) *network {
 	n.pointerBias = ps.Table("pointer_bias", pointerKinds, 2*distanceBuckets)
 	n.distances = ps.Table("distances", 2*distanceBuckets, smallWidth)
 	n.scorer = newStateScorer(ps)
+	n.stems = ps.Bag("stems", stemBuckets, cweLogits(config.CWEs).End)
 	return n
-}
-
-// The places of a window's own logits: whether it has a tree, and its classes.
-var (
-	treeLogits   = nn.Range{End: 2}
-	strideLogits = nn.Range{Start: treeLogits.End, End: treeLogits.End + len(label.Strides)}
-)
-
-func cweLogits(cwes []string) nn.Range {
-	// The last stands for any other weakness, so that the rest don't claim it.
-	return nn.Range{Start: strideLogits.End, End: strideLogits.End + len(cwes) + 1}
 }
 
 const distanceBuckets = 32

@@ -67,9 +67,15 @@ func (r *reading) tagged(kind int) []proposal {
 		}
 	}
 	slices.SortStableFunc(found, surestFirst)
-	found = found[:min(len(found), maxProposals)]
-	slices.SortFunc(found, func(a, b proposal) int { return a.Start - b.Start })
-	return found
+	var kept []proposal
+	for _, p := range found {
+		p.Range = r.tidy(p.Range)
+		if len(kept) < maxProposals && p.Start < p.End && !slices.ContainsFunc(kept, func(other proposal) bool { return overlap(p.Range, other.Range) }) {
+			kept = append(kept, p)
+		}
+	}
+	slices.SortFunc(kept, func(a, b proposal) int { return a.Start - b.Start })
+	return kept
 }
 
 // roles lists the links to an argument, in the order of their pointers.
@@ -99,7 +105,10 @@ func (r *reading) pointed(pointers *nn.Matrix, span int, trigger nn.Range) (argu
 		for i := best.Start; i < best.End; i++ {
 			best.chance += (starts[i] + ends[i]) / 2
 		}
-		if best.chance < leastProposal {
+		if whole := r.tidy(best.Range); !overlap(whole, trigger) {
+			best.Range = whole
+		}
+		if best.chance < leastProposal || best.Start == best.End {
 			*best = proposal{}
 		}
 	}

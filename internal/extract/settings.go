@@ -31,6 +31,8 @@ type Settings struct {
 	EventMix    float64 `json:"event_mix"`
 	ArgumentMix float64 `json:"argument_mix"`
 	LinkMix     float64 `json:"link_mix"`
+	// StemMix is the weight of the stems against the encoder, for the classes.
+	StemMix float64 `json:"stem_mix"`
 	// Repeats is how much an action's other mentions add to its surest one.
 	Repeats float64 `json:"repeats"`
 	// Ends is the power to which a link's score counts the probabilities of its events.
@@ -41,7 +43,7 @@ type Settings struct {
 var DefaultSettings = Settings{
 	Thread: 0.2, Sentence: 0.08,
 	Event: 0.4, Target: 0.25, Instrument: 0.3, Link: 0.2, Sibling: 0.35, Mitigation: 0.4, And: 0.5, Tree: 0.6,
-	EventMix: 0.3, ArgumentMix: 0.3, LinkMix: 0.5, Repeats: 0.7, Ends: 0.7,
+	EventMix: 0.3, ArgumentMix: 0.3, LinkMix: 0.5, StemMix: 0.5, Repeats: 0.7, Ends: 0.7,
 }
 
 // Calibration holds, for each kind of prediction, the curve from its raw score

@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"strings"
+
 	"synat/internal/nn"
 	"synat/internal/thread"
 	"synat/internal/wordpiece"
@@ -96,6 +98,29 @@ func (w *window) locate(span *thread.Span) (found nn.Range, ok bool) {
 func (w *window) span(t *thread.Thread, words nn.Range) thread.Span {
 	first := w.words[words.Start]
 	return t.Span(first.part, first.Start, w.words[words.End-1].End)
+}
+
+// tidy widens a span so that it splits no hyphenated word, and takes off
+// punctuation that can't open or close a phrase. The result may be empty.
+func (w *window) tidy(span nn.Range) nn.Range {
+	touch := func(i int) bool {
+		return i > 1 && i < len(w.words) && w.words[i-1].End == w.words[i].Start && w.words[i-1].part == w.words[i].part
+	}
+	hyphen := func(i int) bool { return touch(i) && touch(i+1) && w.words[i].Text == "-" }
+	glued := func(i int) bool { return hyphen(i-1) || hyphen(i) }
+	for limit := span.Start - maxArgument/2; span.Start > limit && glued(span.Start); {
+		span.Start--
+	}
+	for limit := span.End + maxArgument/2; span.End < limit && glued(span.End); {
+		span.End++
+	}
+	for span.Start < span.End && strings.Contains(`-,:;)?!`, w.words[span.Start].Text) {
+		span.Start++
+	}
+	for span.Start < span.End && strings.Contains(`-,:;(?!.`, w.words[span.End-1].Text) {
+		span.End--
+	}
+	return span
 }
 
 func overlap(a, b nn.Range) bool { return a.Start < b.End && b.Start < a.End }

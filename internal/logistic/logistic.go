@@ -12,6 +12,16 @@ type Feature struct {
 	Value float32
 }
 
+// Hash turns a word into bits to index features by. It is FNV-1a, written out
+// because hash/fnv would allocate for each word.
+func Hash(text string) uint64 {
+	h := uint64(14695981039346656037)
+	for i := range len(text) {
+		h = (h ^ uint64(text[i])) * 1099511628211
+	}
+	return h
+}
+
 // An Example is an input and whether its outcome was positive.
 type Example struct {
 	Features []Feature

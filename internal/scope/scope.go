@@ -52,26 +52,17 @@ func wording(features []logistic.Feature, sentences []thread.Span, i int) []logi
 	}
 	weight, previous := float32(math.Pow(float64(len(words)+4), -0.4)), uint64(0)
 	for _, word := range words {
-		own := hash(word.Text)
+		own := logistic.Hash(word.Text)
 		add(own, weight)
-		add(hash(word.Text[:min(len(word.Text), 5)])+1, weight)
+		add(logistic.Hash(word.Text[:min(len(word.Text), 5)])+1, weight)
 		add(bits.RotateLeft64(previous, 21)+own+2, 0.7*weight)
 		previous = own
 	}
-	part := hash(string(sentences[i].Part))
+	part := logistic.Hash(string(sentences[i].Part))
 	for kind, size := range []int{0, i, len(sentences) - 1 - i, len(words)} {
 		add(part+uint64(100*(kind+1)+min(bits.Len(uint(size)), 6)), 0.3)
 	}
 	return features
-}
-
-// hash is FNV-1a, inline: hash/fnv would allocate for each word.
-func hash(text string) uint64 {
-	h := uint64(14695981039346656037)
-	for i := range len(text) {
-		h = (h ^ uint64(text[i])) * 1099511628211
-	}
-	return h
 }
 
 // reach is how many sentences on each side count as a sentence's thread, so

@@ -38,8 +38,8 @@ type Options struct {
 	Bootstrap float64
 	// EDA is the chance that an unlabelled word is deleted, swapped or followed by another.
 	EDA float64
-	// NewScope drops the sentence scorer that the model has.
-	NewScope bool `json:",omitempty"`
+	// Refit fits the scope and the classifier on stems from nothing.
+	Refit bool
 }
 
 // Check reports the first option that is out of range.
@@ -98,10 +98,11 @@ func NewRun(model *extract.Model, threads []Thread, options Options) (*Run, erro
 		records[i] = threads[i].Record
 	}
 	r := &Run{Options: options, model: model, threads: threads}
-	if options.NewScope {
+	if options.Refit {
 		model.Scorer = nil
 	}
 	model.Scorer, r.scores = scope.Train(model.Scorer, records)
+	model.FitStems(records, options.Refit, r.random(0, 1))
 	if r.Tokens == 0 {
 		r.Tokens = int(r.Epochs*r.epochTokens()) + 1
 	}

@@ -47,7 +47,8 @@ func (d *Dev) Scores() eval.Scores { return eval.Score(d.gold, d.predict()) }
 
 // merit sums the figures that users care about, with links first.
 func merit(s eval.Scores) float64 {
-	return s.Event.F1() + 2*s.Relation.F1() + (s.Target.F1()+s.Instrument.F1()+s.Tree.F1()+s.Mitigation.F1())/2 + (s.And.F1()+s.Or.F1())/4
+	return s.Event.F1() + 2*s.Relation.F1() + (s.Target.F1()+s.Instrument.F1()+s.Tree.F1()+s.Mitigation.F1())/2 +
+		(s.And.F1()+s.Or.F1()+s.CWE.Accuracy()+s.Stride.Accuracy())/4
 }
 
 // leastGain is the merit that a step must bring. Less is taken for noise.
@@ -62,7 +63,7 @@ func (d *Dev) Tune(ctx context.Context) error {
 		step  float64
 	}{
 		{&s.Event, 0.05}, {&s.Link, 0.04}, {&s.LinkMix, 0.25}, {&s.Ends, 0.25}, {&s.EventMix, 0.2}, {&s.Repeats, 0.25}, {&s.Sibling, 0.1}, {&s.And, 0.1},
-		{&s.Tree, 0.15}, {&s.Target, 0.1}, {&s.Instrument, 0.1}, {&s.ArgumentMix, 0.25}, {&s.Mitigation, 0.1},
+		{&s.Tree, 0.15}, {&s.Target, 0.1}, {&s.Instrument, 0.1}, {&s.ArgumentMix, 0.25}, {&s.Mitigation, 0.1}, {&s.StemMix, 0.15},
 	}
 	best := merit(d.Scores())
 	for _, knob := range append(knobs, knobs[:2]...) {

@@ -18,7 +18,6 @@ func (s *State) reaches(goal, step int) bool {
 
 // Infer applies the transitive rule: a trigger that serves no goal takes the
 // goals of its sibling. It reports each new link with the sibling link behind it.
-// Links down a chain stay implicit, since a tree shows them by its depth.
 func (s *State) Infer(report func(inferred, because Edge)) {
 	for changed := true; changed; {
 		changed = false
@@ -34,6 +33,18 @@ func (s *State) Infer(report func(inferred, because Edge)) {
 					}
 				}
 			}
+		}
+	}
+}
+
+// Reduce drops each link that the transitive rule implies. A tree shows it by
+// its depth, and would else show one step twice.
+func (s *State) Reduce() {
+	for i := len(s.Relations) - 1; i >= 0; i-- {
+		edge := s.Relations[i]
+		through := func(step int) bool { return step != edge.To && s.reaches(step, edge.To) }
+		if edge.Link == AchievedBy && slices.ContainsFunc(s.Steps(edge.From), through) {
+			s.Relations = slices.Delete(s.Relations, i, i+1)
 		}
 	}
 }

@@ -92,3 +92,17 @@ func TestMovesOfASentence(t *testing.T) {
 		t.Errorf("the transitive rule gave the ways %v", ways)
 	}
 }
+
+func TestReducingKeepsEveryChainAndNoShortcut(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		whole := wander(t)
+		reduced := &State{Relations: slices.Clone(whole.Relations)}
+		reduced.Reduce()
+		for _, edge := range whole.Relations {
+			others := &State{Relations: slices.DeleteFunc(slices.Clone(reduced.Relations), func(e Edge) bool { return e == edge })}
+			if edge.Link == AchievedBy && others.reaches(edge.From, edge.To) == slices.Contains(reduced.Relations, edge) {
+				t.Fatalf("%v in %v, reduced to %v", edge, whole.Relations, reduced.Relations)
+			}
+		}
+	})
+}
