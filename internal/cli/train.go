@@ -60,6 +60,7 @@ threads, options and seed give the same model on the same kind of processor.`,
 	flags.Float64Var(&f.Dropout, "dropout", 0.1, "share of the encoder's numbers to drop")
 	flags.Float64Var(&f.Dense, "dense", 0.6, "share of readings that skip most unlabelled sentences")
 	flags.Float64Var(&f.Bootstrap, "bootstrap", 0, "extra copies of each thread with a tree in an epoch, on average")
+	flags.Float64Var(&f.Gates, "gates", 0, "the same for each thread with an AND or an OR")
 	flags.Float64Var(&f.EDA, "eda", 0, "chance that an unlabelled word is deleted, swapped or followed by another")
 	flags.Uint64Var(&f.Seed, "seed", 1, "seed of all random choices")
 	flags.IntVar(&f.Jobs, "jobs", min(runtime.GOMAXPROCS(0), 8), "cores that share a step")

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"synat/internal/extract"
+	"synat/internal/label"
 )
 
 // tempting is the scope score from which a dense reading keeps an unlabelled sentence.
@@ -40,10 +41,15 @@ func (r *Run) batches() iter.Seq2[int, []*extract.Example] {
 }
 
 func (r *Run) weight(thread int) float64 {
-	if len(r.threads[thread].AchievedBy) > 0 {
-		return r.threads[thread].Weight * (1 + r.Bootstrap)
+	t := &r.threads[thread]
+	weight := t.Weight
+	if len(t.AchievedBy) > 0 {
+		weight *= 1 + r.Bootstrap
 	}
-	return r.threads[thread].Weight
+	if slices.ContainsFunc(t.Relations(), func(pair label.Pair) bool { return pair.Kind != label.AchievedBy }) {
+		weight *= 1 + r.Gates
+	}
+	return weight
 }
 
 func (r *Run) examples(thread int, dense bool, sampling extract.Sampling) []*extract.Example {

@@ -36,6 +36,8 @@ type Options struct {
 	Dense float64
 	// Bootstrap is how many extra copies of a thread with a tree an epoch draws, on average.
 	Bootstrap float64
+	// Gates is the same for a thread with an AND or an OR.
+	Gates float64
 	// EDA is the chance that an unlabelled word is deleted, swapped or followed by another.
 	EDA float64
 	// Refit fits the scope and the classifier on stems from nothing.
@@ -50,7 +52,7 @@ func (o Options) Check() error {
 	}{
 		{"tokens", float64(o.Tokens), 0, 1e12}, {"epochs", o.Epochs, 0.01, 1000}, {"batch", float64(o.Batch), 1, 1e6}, {"jobs", float64(o.Jobs), 1, 256},
 		{"rate", o.Rates.Encoder, 0, 0.1}, {"layer-decay", o.Rates.LayerDecay, 0, 1}, {"lambda", o.Lambda, 0, 1}, {"dropout", o.Dropout, 0, 0.9},
-		{"dense", o.Dense, 0, 1}, {"bootstrap", o.Bootstrap, 0, 100}, {"eda", o.EDA, 0, 1},
+		{"dense", o.Dense, 0, 1}, {"bootstrap", o.Bootstrap, 0, 100}, {"gates", o.Gates, 0, 100}, {"eda", o.EDA, 0, 1},
 	} {
 		if !(option.low <= option.value && option.value <= option.high) {
 			return fmt.Errorf("%s must be from %g to %g", option.name, option.low, option.high)
