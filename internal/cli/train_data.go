@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -19,12 +20,13 @@ import (
 
 // trainData holds the flags that say how to read the training threads.
 type trainData struct {
-	weights map[string]string
-	texts   []string
+	weights        map[string]string
+	texts, guessed []string
 }
 
 func (d *trainData) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringToStringVar(&d.weights, "weight", nil, "read the threads of a file name or a source N times an epoch, as `NAME=N`")
+	cmd.Flags().StringSliceVar(&d.guessed, "guessed", nil, "keep the classes in files of these `NAMES` from the classifier on stems, as they were only guessed")
 	cmd.Flags().StringArrayVar(&d.texts, "text", nil, "find the text for labels that hold only ids and offsets in these `THREADS`")
 }
 
@@ -48,7 +50,7 @@ func (d *trainData) read(b *batch, paths []string) (threads []train.Thread, err 
 				b.failed(fmt.Errorf("%s: thread %s: %w", path, record.ID, err))
 				continue
 			}
-			t := train.Thread{Record: record, Weight: 1}
+			t := train.Thread{Record: record, Weight: 1, Guessed: slices.Contains(d.guessed, filepath.Base(path))}
 			for _, name := range []string{filepath.Base(path), record.Source} {
 				t.Weight *= cmp.Or(weights[name], 1)
 				delete(unused, name)

@@ -11,6 +11,7 @@ import (
 
 	"synat/internal/nn"
 	"synat/internal/scope"
+	"synat/internal/svm"
 	"synat/internal/wordpiece"
 )
 
@@ -25,6 +26,8 @@ const (
 const format = 1
 
 const scopeTensor = "scope"
+
+var stemTensors = [classKinds]string{strideClass: "stems.stride", cweClass: "stems.cwe"}
 
 // Files are the contents of a model folder.
 type Files struct{ Config, Weights, Vocabulary []byte }
@@ -88,6 +91,11 @@ func Open(files Files) (*Model, error) {
 	}
 	m.version = fmt.Sprintf("model-%.6x", sha256.Sum256(files.Config))
 	m.Scorer, err = tensors.Floats(scopeTensor, scope.Size)
+	for kind, name := range stemTensors {
+		if _, ok := tensors[name]; ok && err == nil {
+			m.stems[kind], err = tensors.Int8s(name, svm.Size(m.classCount(kind)))
+		}
+	}
 	if err := errors.Join(err, m.net.params.Load(tensors)); err != nil {
 		return nil, fmt.Errorf("%s: %w", WeightsFile, err)
 	}
@@ -141,6 +149,11 @@ func assemble(config Config, files Files) (*Model, nn.Tensors, error) {
 func (m *Model) Files() (files Files, err error) {
 	tensors := m.net.params.Save()
 	tensors.SetFloats(scopeTensor, 1, m.Scorer)
+	for kind, name := range stemTensors {
+		if m.stems[kind] != nil {
+			tensors.SetInt8s(name, svm.Rows, m.stems[kind])
+		}
+	}
 	if files.Weights, err = tensors.Bytes(); err != nil {
 		return files, err
 	}

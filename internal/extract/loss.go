@@ -28,7 +28,7 @@ func (m *Model) Learn(t *nn.Tape, examples []*Example, lambda float32) (loss flo
 	encoded, first := t.Encode(m.net.encoder, sequences...), 0
 	for _, e := range examples {
 		l := lesson{reading: m.net.read(t, e.window, t.Slice(encoded, nn.Range{Start: first, End: first + len(e.tokens)})), gold: e.gold, lambda: lambda}
-		l.classes(e.record, m.CWEs)
+		l.classes(e.record, &m.Config)
 		l.tagging()
 		l.structure()
 		loss, first = loss+l.loss, first+len(e.tokens)
@@ -49,10 +49,12 @@ func (l *lesson) expect(logits *nn.Matrix, row int, cols nn.Range, weight float3
 	l.loss += l.t.CrossEntropy(logits, row, cols, weight, right...)
 }
 
-func (l *lesson) classes(record *label.Record, cwes []string) {
+func (l *lesson) classes(record *label.Record, config *Config) {
 	l.expect(l.class, 0, treeLogits, classWeight, min(len(l.relations), 1))
-	if len(l.events) > 0 {
-		rightClasses(record, cwes, func(among nn.Range, right int) { l.expect(l.class, 0, among, classWeight, right) })
+	for kind := range classKinds {
+		if class := config.classOf(record, kind); class >= 0 && len(l.events) > 0 {
+			l.expect(l.class, 0, config.classLogits(kind), classWeight, class)
+		}
 	}
 }
 

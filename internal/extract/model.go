@@ -10,6 +10,7 @@ import (
 	"synat/internal/label"
 	"synat/internal/nn"
 	"synat/internal/scope"
+	"synat/internal/svm"
 	"synat/internal/thread"
 	"synat/internal/wordpiece"
 )
@@ -24,7 +25,9 @@ type Model struct {
 	vocabularyFile string
 	vocabulary     *wordpiece.Vocabulary
 	net            *network
-	version        string
+	// stems is nil for a kind of class that the model was never shown.
+	stems   [classKinds]svm.Classifier
+	version string
 }
 
 // Config is all of a model that is not weights.

@@ -56,7 +56,6 @@ type network struct {
 	pair, pairLogits           *nn.Linear
 	pointerBias, distances     *nn.Param
 	scorer                     stateScorer
-	stems                      nn.Bag
 }
 
 func newNetwork(config Config) *network {
@@ -66,7 +65,7 @@ func newNetwork(config Config) *network {
 	n.tags = ps.Linear("tags", width, 3*tagKinds, nn.Exact)
 	n.keys = ps.Linear("keys", width, wordWidth, nn.Fast)
 	n.context = ps.Linear("context", width, wordWidth, nn.Fast)
-	n.class = ps.Linear("class", 2*width, cweLogits(config.CWEs).End, nn.Exact)
+	n.class = ps.Linear("class", 2*width, config.classLogits(cweClass).End, nn.Exact)
 	n.span = ps.Linear("span", 2*width, spanWidth, nn.Fast)
 	n.queries = ps.Linear("queries", spanWidth, pointerKinds*wordWidth, nn.Fast)
 	n.root = ps.Linear("root", spanWidth, 1, nn.Exact)
@@ -75,7 +74,6 @@ func newNetwork(config Config) *network {
 	n.pointerBias = ps.Table("pointer_bias", pointerKinds, 2*distanceBuckets)
 	n.distances = ps.Table("distances", 2*distanceBuckets, smallWidth)
 	n.scorer = newStateScorer(ps)
-	n.stems = ps.Bag("stems", stemBuckets, cweLogits(config.CWEs).End)
 	return n
 }
 

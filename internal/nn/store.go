@@ -71,6 +71,17 @@ func (ts Tensors) Floats(name string, count int) ([]float32, error) {
 	return data, nil
 }
 
+// SetInt8s stores small integers in the given number of rows.
+func (ts Tensors) SetInt8s(name string, rows int, data []int8) {
+	ts.put(name, safetensors.I8, rows, recast[byte](data))
+}
+
+// Int8s returns a tensor that must hold count small integers, without a copy.
+func (ts Tensors) Int8s(name string, count int) ([]int8, error) {
+	raw, err := ts.get(name, safetensors.I8, count)
+	return recast[int8](raw), err
+}
+
 const scaleSuffix = ".scale"
 
 // Save returns the parameters, with the large ones as bytes.

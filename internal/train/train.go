@@ -65,6 +65,8 @@ func (o Options) Check() error {
 type Thread struct {
 	label.Record
 	Weight float64
+	// Guessed classes came from a classifier like the one on stems, which has nothing to learn from them.
+	Guessed bool `json:"-"`
 }
 
 // leastCWE is how many threads a CWE needs to become a class.
@@ -95,16 +97,18 @@ func NewRun(model *extract.Model, threads []Thread, options Options) (*Run, erro
 	if !slices.ContainsFunc(threads, func(t Thread) bool { return len(t.Events) > 0 && t.Weight > 0 }) {
 		return nil, errors.New("no thread has a labelled event to learn from")
 	}
-	records := make([]label.Record, len(threads))
-	for i := range threads {
-		records[i] = threads[i].Record
+	var records, given []label.Record
+	for _, t := range threads {
+		if records = append(records, t.Record); !t.Guessed {
+			given = append(given, t.Record)
+		}
 	}
 	r := &Run{Options: options, model: model, threads: threads}
 	if options.Refit {
 		model.Scorer = nil
 	}
 	model.Scorer, r.scores = scope.Train(model.Scorer, records)
-	model.FitStems(records, options.Refit, r.random(0, 1))
+	model.FitStems(given, options.Refit)
 	if r.Tokens == 0 {
 		r.Tokens = int(r.Epochs*r.epochTokens()) + 1
 	}
