@@ -82,7 +82,7 @@ func (f *findings) believeGate(gate *label.Gate, d *decoder, itemOf map[int]int)
 }
 
 func (f *findings) addMitigations(d *decoder, events []label.Event) {
-	proposals := slices.DeleteFunc(d.reading.tagged(mitigationTag), func(p proposal) bool { return p.chance < f.Settings.Mitigation })
+	proposals := slices.DeleteFunc(d.tagged(mitigationTag), func(p proposal) bool { return p.chance < f.Settings.Mitigation })
 	if len(proposals) == 0 {
 		return
 	}

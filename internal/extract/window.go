@@ -114,10 +114,10 @@ func (w *window) tidy(span nn.Range) nn.Range {
 	for limit := span.End + maxArgument/2; span.End < limit && glued(span.End); {
 		span.End++
 	}
-	for span.Start < span.End && strings.Contains(`-,:;)?!`, w.words[span.Start].Text) {
+	for span.Start < span.End && strings.ContainsAny(w.words[span.Start].Text, "-,:;)?!") {
 		span.Start++
 	}
-	for span.Start < span.End && strings.Contains(`-,:;(?!.`, w.words[span.End-1].Text) {
+	for span.Start < span.End && strings.ContainsAny(w.words[span.End-1].Text, "-,:;(?!.") {
 		span.End--
 	}
 	return span

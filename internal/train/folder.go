@@ -38,10 +38,10 @@ func write(dir, name string, data []byte) error {
 const CheckpointFile = "checkpoint"
 
 // fingerprint tells this run from any with other options, threads or start.
-func (r *Run) fingerprint() []byte {
+func (r *Run) fingerprint() ([]byte, error) {
 	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode([]any{r.Options, r.model.Version(), r.model.Base, r.threads}) // plain data, into a hash
-	return hash.Sum(nil)
+	err := json.NewEncoder(hash).Encode([]any{r.Options, r.model.Version(), r.model.Base, r.threads})
+	return hash.Sum(nil), err
 }
 
 // SaveCheckpoint writes all that Resume needs to go on as if never stopped.
@@ -50,7 +50,11 @@ func (r *Run) SaveCheckpoint(dir string) error {
 	if err != nil {
 		return err
 	}
-	return write(dir, CheckpointFile, append(state, r.fingerprint()...))
+	fingerprint, err := r.fingerprint()
+	if err != nil {
+		return err
+	}
+	return write(dir, CheckpointFile, append(state, fingerprint...))
 }
 
 // Resume takes up the folder's checkpoint, and reports whether there was one.
@@ -62,7 +66,11 @@ func (r *Run) Resume(dir string) (bool, error) {
 	} else if err != nil {
 		return false, err
 	}
-	state, ours := bytes.CutSuffix(data, r.fingerprint())
+	fingerprint, err := r.fingerprint()
+	if err != nil {
+		return false, err
+	}
+	state, ours := bytes.CutSuffix(data, fingerprint)
 	if !ours {
 		return false, fmt.Errorf("%s is from a run with other threads or options: repeat that command, or delete the file to start again", path)
 	}

@@ -85,7 +85,7 @@ func toyThreads(seed uint64, count int) (threads []Thread) {
 		if i%5 == 0 {
 			r = label.Record{Thread: thread.Thread{ID: r.ID, Question: "all is well ."}}
 		}
-		threads = append(threads, Thread{r, 1})
+		threads = append(threads, Thread{Record: r, Weight: 1})
 	}
 	return threads
 }

@@ -40,8 +40,7 @@ func (s *State) Infer(report func(inferred, because Edge)) {
 // Reduce drops each link that the transitive rule implies. A tree shows it by
 // its depth, and would else show one step twice.
 func (s *State) Reduce() {
-	for i := len(s.Relations) - 1; i >= 0; i-- {
-		edge := s.Relations[i]
+	for i, edge := range slices.Backward(s.Relations) {
 		through := func(step int) bool { return step != edge.To && s.reaches(step, edge.To) }
 		if edge.Link == AchievedBy && slices.ContainsFunc(s.Steps(edge.From), through) {
 			s.Relations = slices.Delete(s.Relations, i, i+1)

@@ -84,7 +84,7 @@ func TestMovesOfASentence(t *testing.T) {
 	s, moves := follow(g, 7)
 	const want = "[GEN-SHIFT GEN-TRG NO-SHIFT O-DELETE GEN-SHIFT GEN-ARG DEP-SHIFT O-DELETE GEN-SHIFT GEN-TRG ARG-PASS RIGHT-SHIFT " +
 		"O-DELETE GEN-SHIFT GEN-TRG ARG-PASS RIGHT-PASS RIGHT-PASS NO-SHIFT]"
-	if got := fmt.Sprint(moves); got != want {
+	if got := fmt.Sprintf("%v", moves); got != want {
 		t.Errorf("got %s", got)
 	}
 	s.Infer(func(_, _ Edge) {})

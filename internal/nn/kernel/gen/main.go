@@ -116,11 +116,11 @@ func architecture(arch string, all []*loop, pool *constantPool, targets ...targe
 func dispatch(f *file, l *loop, targets []target) {
 	f.line("\n// %s %s\nfunc %s(%s) %s {", l.name, l.doc, l.name, l.parameters(), l.results())
 	first := l.slices[0]
-	wrong := fmt.Sprintf("len(%s) == 0 || len(%s)%%Lanes != 0", first, first)
+	wrong := []string{fmt.Sprintf("len(%s) == 0 || len(%s)%%Lanes != 0", first, first)}
 	for _, slice := range l.slices[1:] {
-		wrong += fmt.Sprintf(" || len(%s) < len(%s)", slice, first)
+		wrong = append(wrong, fmt.Sprintf("len(%s) < len(%s)", slice, first))
 	}
-	f.line("if %s {\npanic(\"kernel.%s: wrong length\")\n}", wrong, l.name)
+	f.line("if %s {\npanic(\"kernel.%s: wrong length\")\n}", strings.Join(wrong, " || "), l.name)
 	call := func(suffix string) string {
 		return fmt.Sprintf("%s%s(%s)", l.private(), suffix, strings.Join(append(l.slices, l.scalars...), ", "))
 	}
