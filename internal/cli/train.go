@@ -26,6 +26,7 @@ type trainFlags struct {
 	output, base, model string
 	dev                 []string
 	data                trainData
+	blend               float32
 	every               time.Duration
 }
 
@@ -62,12 +63,14 @@ threads, options and seed give the same model on the same kind of processor.`,
 	flags.Float64Var(&f.Bootstrap, "bootstrap", 0, "extra copies of each thread with a tree in an epoch, on average")
 	flags.Float64Var(&f.Gates, "gates", 0, "the same for each thread with an AND or an OR")
 	flags.Float64Var(&f.EDA, "eda", 0, "chance that an unlabelled word is deleted, swapped or followed by another")
+	flags.Float32Var(&f.blend, "blend", 0, "end this share of the way back to the starting model, which curbs overfitting")
 	flags.Uint64Var(&f.Seed, "seed", 1, "seed of all random choices")
 	flags.IntVar(&f.Jobs, "jobs", min(runtime.GOMAXPROCS(0), 8), "cores that share a step")
 	flags.DurationVar(&f.every, "checkpoint-every", 5*time.Minute, "time between checkpoints")
 	addScopeExamples(cmd, &f.output)
 	_ = cmd.MarkFlagRequired("output") // the flag exists
 	cmd.MarkFlagsMutuallyExclusive("base", "model")
+	cmd.MarkFlagsMutuallyExclusive("base", "blend")
 	cmd.MarkFlagsMutuallyExclusive("epochs", "tokens")
 	return cmd
 }
@@ -81,6 +84,9 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := f.Check(); err != nil {
 		return usageErrorf("%w", err)
 	}
+	if !(f.blend >= 0 && f.blend <= 1) {
+		return usageErrorf("blend must be from 0 to 1")
+	}
 	b := &batch{cmd: cmd}
 	threads, err := f.data.read(b, paths)
 	if err != nil {
@@ -93,6 +99,15 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	if err := f.fit(cmd, model, threads); err != nil {
 		return err
+	}
+	if f.blend > 0 {
+		start, err := loadModel(f.model)
+		if err != nil {
+			return err
+		}
+		ours, _ := model.Params()
+		theirs, _ := start.Params()
+		ours.Blend(theirs, f.blend)
 	}
 	return cmp.Or(f.finish(cmd, model, dev), b.err())
 }

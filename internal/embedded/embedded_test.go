@@ -64,6 +64,7 @@ func TestQualityOnRealThreads(t *testing.T) {
 	atLeast(t, "tree", s.Tree.F1(), 89)
 	atLeast(t, "mitigation", s.Mitigation.F1(), 49)
 	atLeast(t, "the precision of sure links", s.SureLinks.Precision(), 70)
+	atLeast(t, "the share of sure links", s.SureLinks.Share(), 25)
 	atLeast(t, "event on dev-human", score(t, outside(t, "dev-human")).Event.F1(), 64)
 }
 
@@ -75,7 +76,7 @@ func TestOrdinaryThreadsGetNoTree(t *testing.T) {
 }
 
 func TestPlainPassagesGiveTheRightTree(t *testing.T) {
-	atLeast(t, "the share of right trees", score(t, records("../../data/plain-test.jsonl")).WholeTree.Accuracy(), 60)
+	atLeast(t, "the share of right trees", score(t, records("../../data/plain-test.jsonl")).WholeTree.Accuracy(), 90)
 }
 
 func TestTheOracleRebuildsTheTrainingLabels(t *testing.T) {

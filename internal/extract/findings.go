@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"synat/internal/label"
+	"synat/internal/logistic"
 	"synat/internal/nn"
 	"synat/internal/thread"
 	"synat/internal/transition"
@@ -15,6 +16,8 @@ type findings struct {
 	*Model
 	record label.Record
 	votes  classVotes
+	// hasTree is the highest probability of a tree in any window.
+	hasTree float64
 }
 
 func (m *Model) newFindings(t thread.Thread) *findings {
@@ -30,6 +33,7 @@ func (f *findings) add(r *reading) {
 		return
 	}
 	hasTree, leastLink := chances(r.class, 0, treeLogits)[1], f.Settings.Link
+	f.hasTree = max(f.hasTree, hasTree)
 	if hasTree < f.Settings.Tree/2 {
 		leastLink = math.Inf(1)
 	}
@@ -106,5 +110,16 @@ func (f *findings) finish() label.Record {
 	if f.votes.weight > 0 {
 		f.classify(&f.record, &f.votes)
 	}
+	if len(f.record.AchievedBy) > 0 && f.stems[cweClass] != nil && f.topic() < f.Settings.Topic {
+		f.record.AchievedBy = []label.Gate{}
+	}
 	return f.record
+}
+
+// topic sums four signs of a security thread, which seldom all err together: a
+// tree, a sentence that the scope favours, and a clear CWE by stems and by encoding.
+func (f *findings) topic() float64 {
+	t, cwes := &f.record.Thread, f.classLogits(cweClass)
+	return logistic.Odds(f.hasTree)/2 + 2*logistic.Odds(slices.Max(f.Scorer.Scores(t.Sentences()))) +
+		float64(slices.Max(f.stems[cweClass].Logits(t))) + logistic.Odds(slices.Max(f.votes.sums[cwes.Start:cwes.End-1])/f.votes.weight)
 }

@@ -73,7 +73,7 @@ func Load(dir string) (*Model, error) {
 
 // Open makes a model of files, whose memory it goes on using.
 func Open(files Files) (*Model, error) {
-	var saved savedConfig
+	saved := savedConfig{Config: Config{Settings: DefaultSettings}}
 	if err := json.Unmarshal(files.Config, &saved); err != nil {
 		return nil, fmt.Errorf("%s: %w", ConfigFile, err)
 	}

@@ -5,6 +5,7 @@ package extract
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"synat/internal/label"
@@ -68,27 +69,49 @@ func (m *Model) ExtractIn(ctx context.Context, scoper Scoper, t thread.Thread) (
 		return label.Record{}, err
 	}
 	found := m.newFindings(t)
-	for _, w := range m.windows(wordsOf(sentences)) {
-		if err := ctx.Err(); err != nil {
-			return label.Record{}, err
+	m.readAll(ctx, wordsOf(sentences), func(r *reading, _ *nn.Matrix) { found.add(r) })
+	return found.finish(), ctx.Err()
+}
+
+// crowded is the number of sure triggers from which a window is read again in
+// halves. Labels keep ten events at most, so past that the network holds back.
+const crowded = 12
+
+// readAll encodes sentences window by window, until the context ends.
+func (m *Model) readAll(ctx context.Context, sentences [][]word, use func(r *reading, encoded *nn.Matrix)) {
+	for _, w := range m.windows(sentences) {
+		if ctx.Err() != nil {
+			return
 		}
-		withTape(func(t *nn.Tape) { found.add(m.net.read(t, w, t.Encode(m.net.encoder, w.tokens))) })
+		var halves [][][]word
+		withTape(func(t *nn.Tape) {
+			encoded := t.Encode(m.net.encoder, w.tokens)
+			r := m.net.read(t, w, encoded)
+			if sure := slices.DeleteFunc(r.tagged(triggerTag), func(p proposal) bool { return p.chance < 0.5 }); len(sure) >= crowded {
+				halves = w.halves()
+			}
+			if halves == nil {
+				use(r, encoded)
+			}
+		})
+		for _, half := range halves {
+			m.readAll(ctx, half, use)
+		}
 	}
-	return found.finish(), nil
 }
 
 // Encode does the costly part of Extract, and returns the rest: a function that
 // labels the thread under the model's settings at the time. It serves tuning.
 func (m *Model) Encode(t thread.Thread) func() label.Record {
-	windows := m.windows(wordsOf(m.sentences(&t)))
-	encoded := make([]*nn.Matrix, len(windows))
-	for i, w := range windows {
-		withTape(func(t *nn.Tape) { encoded[i] = t.Encode(m.net.encoder, w.tokens).Clone() })
-	}
+	var windows []*window
+	var encodings []*nn.Matrix
+	m.readAll(context.Background(), wordsOf(m.sentences(&t)), func(r *reading, encoded *nn.Matrix) {
+		windows, encodings = append(windows, r.window), append(encodings, encoded.Clone())
+	})
 	return func() label.Record {
 		found := m.newFindings(t)
 		for i, w := range windows {
-			withTape(func(t *nn.Tape) { found.add(m.net.read(t, w, encoded[i])) })
+			withTape(func(t *nn.Tape) { found.add(m.net.read(t, w, encodings[i])) })
 		}
 		return found.finish()
 	}

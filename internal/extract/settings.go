@@ -7,7 +7,7 @@ import (
 	"synat/internal/logistic"
 )
 
-// Settings turn probabilities into decisions. All lie between 0 and 1.
+// Settings turn probabilities into decisions. All but Topic lie between 0 and 1.
 type Settings struct {
 	// A thread is read if some sentence's score reaches Thread; then each
 	// sentence that reaches Sentence is in scope.
@@ -26,6 +26,9 @@ type Settings struct {
 	// Tree is the probability that a thread has a tree, above which its best link
 	// is taken even if it is below Link, and below half of which none is.
 	Tree float64 `json:"tree"`
+	// Topic is the evidence of being about security, in log-odds, that a thread
+	// needs for a tree. Cause and effect in any text looks like an attack's steps.
+	Topic float64 `json:"topic"`
 
 	// The weight of the state's scorer against the tags and pointers, by decision.
 	EventMix    float64 `json:"event_mix"`
@@ -42,7 +45,7 @@ type Settings struct {
 // DefaultSettings are where tuning starts.
 var DefaultSettings = Settings{
 	Thread: 0.2, Sentence: 0.08,
-	Event: 0.4, Target: 0.25, Instrument: 0.3, Link: 0.2, Sibling: 0.35, Mitigation: 0.4, And: 0.5, Tree: 0.6,
+	Event: 0.4, Target: 0.25, Instrument: 0.3, Link: 0.2, Sibling: 0.35, Mitigation: 0.4, And: 0.5, Tree: 0.6, Topic: 3.5,
 	EventMix: 0.3, ArgumentMix: 0.3, LinkMix: 0.5, StemMix: 0.5, Repeats: 0.7, Ends: 0.7,
 }
 
@@ -65,7 +68,7 @@ type Curve struct {
 }
 
 // doubtBelow is the confidence under which a prediction is marked as doubtful.
-const doubtBelow = 0.6
+const doubtBelow = 0.55
 
 func (c Curve) belief(score float64) label.Belief {
 	chance := logistic.Chance((1+c.Steeper)*logistic.Odds(score) + c.Shift)

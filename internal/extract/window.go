@@ -82,6 +82,23 @@ func (m *Model) windows(sentences [][]word) []*window {
 	return windows
 }
 
+// leastHalves is the size in tokens below which a window is one passage, however crowded.
+const leastHalves = 200
+
+// halves returns the sentences of each half of a window, or nil if it can't be cut.
+func (w *window) halves() [][][]word {
+	var sentences [][]word
+	for i, start := 2, 1; i <= len(w.words); i++ {
+		if i == len(w.words) || w.words[i].sentence != w.words[start].sentence {
+			sentences, start = append(sentences, w.words[start:i]), i
+		}
+	}
+	if len(sentences) < 2 || len(w.tokens) < leastHalves {
+		return nil
+	}
+	return [][][]word{sentences[:len(sentences)/2], sentences[len(sentences)/2:]}
+}
+
 // locate returns the words that a span touches, if it starts in this window.
 func (w *window) locate(span *thread.Span) (found nn.Range, ok bool) {
 	for i, word := range w.words {

@@ -105,6 +105,17 @@ func (ps *Params) Table(name string, rows, cols int) *Param {
 	return ps.add(Param{name: name, rows: rows, cols: cols, spread: 0.02})
 }
 
+// Blend moves trained parameters towards those of a network of the same shape.
+func (ps *Params) Blend(other *Params, share float32) {
+	for i, p := range ps.list {
+		scratch := make([]float32, p.cols)
+		for row := 0; row < p.rows && !p.frozen; row++ {
+			kernel.Combine(p.row(row, nil), other.list[i].row(row, scratch), 1-share, share, 0)
+		}
+	}
+	ps.prepare()
+}
+
 // prepare lays the weights out for the kernels. It follows every change to them.
 func (ps *Params) prepare() {
 	inParallel(len(ps.linears), func(i int) { ps.linears[i].prepare() })

@@ -171,7 +171,7 @@ func TestAResumedRunEndsAsAWholeOne(t *testing.T) {
 // An untrained model proposes and links almost anything, which tries the rules hardest.
 func TestAnyModelGivesSoundLabels(t *testing.T) {
 	model, links := must(extract.Open(trained(t, untrained(3), options(1)))), 0
-	model.Settings = extract.Settings{Event: 0.01, Target: 0.01, Instrument: 0.01, Link: 0.01, Sibling: 0.2, And: 0.5, LinkMix: 0.5}
+	model.Settings = extract.Settings{Event: 0.01, Target: 0.01, Instrument: 0.01, Link: 0.01, Sibling: 0.2, And: 0.5, LinkMix: 0.5, Topic: -100}
 	pieces := append([]string{"\n", "é字", "\x00", "[CODE]", strings.Repeat("-", 60)}, words...)
 	rapid.Check(t, func(t *rapid.T) {
 		text := func(part string) string {
