@@ -46,7 +46,7 @@ func argument(t *thread.Thread, span *thread.Span) string {
 	}
 	var kept []string
 	quoted := false
-	words := wordsOf(span.Text)
+	words := wordsOf(unshouted(t, *span))
 scan:
 	for i, word := range words {
 		lower := strings.ToLower(word)
@@ -70,6 +70,16 @@ scan:
 		}
 	}
 	return join(recase(trimDangling(kept), nearby(t, *span))...)
+}
+
+// unshouted returns a span's text, in lower case if all around it is in capitals.
+func unshouted(t *thread.Thread, span thread.Span) string {
+	const reach, leastWords = 40, 5
+	around := excerpt(t, span.Part, span.Start-reach, span.End+reach)
+	if len(strings.Fields(around)) < leastWords || strings.ContainsFunc(around, unicode.IsLower) {
+		return span.Text
+	}
+	return strings.ToLower(span.Text)
 }
 
 // trimDangling drops the words at a phrase's end that lead nowhere.

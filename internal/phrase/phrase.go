@@ -208,7 +208,7 @@ func excerpt(t *thread.Thread, part thread.Part, start, end int) string {
 // Advice returns a mitigation's label, as an instruction where its words
 // allow. It is never empty.
 func Advice(t *thread.Thread, span thread.Span) string {
-	words := wordsOf(span.Text)
+	words := wordsOf(unshouted(t, span))
 	for len(words) > 1 {
 		first, second := strings.ToLower(words[0]), strings.ToLower(words[1])
 		if !adviceLeads.has(first) || second == "be" || second == "never" && slices.Contains(words, "be") {

@@ -35,6 +35,7 @@ func TestEventsReadAsAPersonWouldWriteThem(t *testing.T) {
 	for marked, want := range map[string]string{
 		"a «crafted url» lets them start {stealing} the <session cookie>": "Steal session cookie using crafted URL",
 		"the <key> was {stolen}":                                  "Steal key",
+		"THEY CAN {CUT} THE <POWER CABLE> WITH A «USB DEVICE»":    "Cut power cable with USB device",
 		"he {took over} <my account>":                             "Take over account",
 		"{Running} <Arbitrary Code>":                              "Run arbitrary code",
 		"she {modifies} <it>":                                     "Modify",
