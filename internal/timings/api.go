@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -42,7 +43,7 @@ func callAPI(name, input string) (err error) {
 
 func drain[T any](results iter.Seq2[T, error]) error {
 	for _, err := range results {
-		if err != nil {
+		if err != nil && !errors.Is(err, synat.ErrNotEnglish) {
 			return err
 		}
 	}
