@@ -26,6 +26,7 @@ type trainFlags struct {
 	output, base, model string
 	dev                 []string
 	data                trainData
+	layers              int
 	blend               float32
 	every               time.Duration
 }
@@ -48,6 +49,7 @@ threads, options and seed give the same model on the same kind of processor.`,
 	flags := cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "write the model and its checkpoints to `DIR`")
 	flags.StringVar(&f.base, "base", "", "start from this uncased BERT encoder: a Hugging Face `NAME` or a folder")
+	flags.IntVar(&f.layers, "layers", 0, "keep only the lowest `N` layers of the base, which is faster")
 	flags.StringVar(&f.model, "model", "", "fine-tune the model in `DIR`, not the embedded one")
 	flags.StringArrayVar(&f.dev, "dev", nil, "tune thresholds and calibrate confidences on the held-out `LABELS`")
 	f.data.addFlags(cmd)
@@ -87,6 +89,9 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	if !(f.blend >= 0 && f.blend <= 1) {
 		return usageErrorf("blend must be from 0 to 1")
 	}
+	if f.layers != 0 && f.base == "" {
+		return usageErrorf("--layers needs --base")
+	}
 	b := &batch{cmd: cmd}
 	threads, err := f.data.read(b, paths)
 	if err != nil {
@@ -124,7 +129,7 @@ func (f *trainFlags) start(cmd *cobra.Command, threads []train.Thread) (*extract
 	files, err := extract.ReadFiles(os.DirFS(dir))
 	var model *extract.Model
 	if err == nil {
-		model, err = extract.New(f.base, files, train.CWEs(threads))
+		model, err = extract.New(f.base, files, f.layers, train.CWEs(threads))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("encoder %s: %w", f.base, err)

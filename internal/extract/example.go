@@ -11,7 +11,6 @@ import (
 // An Example is one window of a labelled thread, ready to train on.
 type Example struct {
 	*window
-	gold   *gold
 	record *label.Record
 }
 
@@ -42,7 +41,7 @@ func (m *Model) Examples(record *label.Record, sampling Sampling) []*Example {
 	}
 	var examples []*Example
 	for _, w := range m.windows(words) {
-		examples = append(examples, &Example{w, goldIn(w, record), record})
+		examples = append(examples, &Example{w, record})
 	}
 	return examples
 }

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -23,7 +24,8 @@ const (
 )
 
 // format changes whenever the same weights would come to mean something else.
-const format = 1
+// Format 1 is format 2 with the zero Design.
+const format = 2
 
 const scopeTensor = "scope"
 
@@ -80,8 +82,8 @@ func Open(files Files) (*Model, error) {
 	switch {
 	case saved.Format == 0:
 		return nil, fmt.Errorf("%s was not written by 'synat train'", ConfigFile)
-	case saved.Format != format:
-		return nil, fmt.Errorf("%s has format %d, and this synat reads format %d", ConfigFile, saved.Format, format)
+	case saved.Format < 0 || saved.Format > format:
+		return nil, fmt.Errorf("%s has format %d, and this synat reads formats up to %d", ConfigFile, saved.Format, format)
 	case saved.Checksum != files.checksum():
 		return nil, fmt.Errorf("%s or %s is damaged: the checksum in %s does not match", WeightsFile, VocabularyFile, ConfigFile)
 	}
@@ -102,9 +104,9 @@ func Open(files Files) (*Model, error) {
 	return m, nil
 }
 
-// New starts a model on a pretrained, uncased BERT encoder. It has to be
-// trained, and given a Scorer, before it can be used.
-func New(base string, files Files, cwes []string) (*Model, error) {
+// New starts a model on the lowest layers of a pretrained, uncased BERT encoder,
+// or on all if layers is 0. It has to be trained, and given a Scorer, before it can be used.
+func New(base string, files Files, layers int, cwes []string) (*Model, error) {
 	var pretrained struct {
 		nn.Shape
 		Type       string `json:"model_type"`
@@ -116,7 +118,12 @@ func New(base string, files Files, cwes []string) (*Model, error) {
 	if pretrained.Type != "bert" || pretrained.Activation != "gelu" {
 		return nil, fmt.Errorf("%s: the encoder must be a BERT with GELU, not %q with %q", ConfigFile, pretrained.Type, pretrained.Activation)
 	}
-	m, tensors, err := assemble(Config{Encoder: pretrained.Shape, Base: base, CWEs: cwes, Settings: DefaultSettings}, files)
+	if layers < 0 || layers > pretrained.Layers {
+		return nil, fmt.Errorf("it has %d layers, so %d can't be kept", pretrained.Layers, layers)
+	}
+	pretrained.Layers = cmp.Or(layers, pretrained.Layers)
+	design := Design{FocusLayer: pretrained.Layers / 3, EventHeads: 4}
+	m, tensors, err := assemble(Config{Encoder: pretrained.Shape, Design: design, Base: base, CWEs: cwes, Settings: DefaultSettings}, files)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +134,7 @@ func New(base string, files Files, cwes []string) (*Model, error) {
 }
 
 func assemble(config Config, files Files) (*Model, nn.Tensors, error) {
-	if err := config.Encoder.Check(); err != nil {
+	if err := cmp.Or(config.Encoder.Check(), config.check(config.Encoder)); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", ConfigFile, err)
 	}
 	m := &Model{Config: config, vocabularyFile: string(files.Vocabulary), net: newNetwork(config)}

@@ -66,6 +66,21 @@ func goldIn(w *window, record *label.Record) *gold {
 	return g
 }
 
+// starts has a 1 for each word at which a span starts, and a 0 for the rest.
+func (g *gold) starts(words int) []int {
+	starts := make([]int, words)
+	for _, e := range g.events {
+		for _, span := range append(e.arguments[:], e.trigger) {
+			starts[span.Start] = 1
+		}
+	}
+	for _, mitigation := range g.mitigations {
+		starts[mitigation.span.Start] = 1
+	}
+	starts[0] = 0 // where absent arguments point
+	return starts
+}
+
 // graph returns the oracle's goal. The decoys are wrong proposals: they become
 // arguments that nothing links to, so that the scorer learns to turn them down.
 func (g *gold) graph(decoys []nn.Range) *transition.Graph {
@@ -100,7 +115,7 @@ func (g *gold) graph(decoys []nn.Range) *transition.Graph {
 func (m *Model) Rebuild(record *label.Record) label.Record {
 	rebuilt := label.Record{Thread: record.Thread}
 	for _, e := range m.Examples(record, Sampling{}) {
-		graph, state := e.gold.graph(nil), transition.Start(len(e.words))
+		graph, state := goldIn(e.window, record).graph(nil), transition.Start(len(e.words))
 		for !state.Done() {
 			state.Apply(graph.Next(state))
 		}

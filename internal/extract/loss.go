@@ -10,6 +10,7 @@ import (
 
 // The weights of the losses beside the paper's combined one.
 const (
+	focusWeight   = 0.3
 	pointerWeight = 0.5
 	goalWeight    = 1.5
 	gateWeight    = 1.5
@@ -21,17 +22,29 @@ var tagWeights = [tagKinds]float32{triggerTag: 1.5, argumentTag: 0.15, mitigatio
 // Learn adds the examples' gradients to the tape's, and returns their loss.
 // Lambda weighs the structured hinge on types against the cross-entropy on actions.
 func (m *Model) Learn(t *nn.Tape, examples []*Example, lambda float32) (loss float64) {
-	sequences := make([][]int32, len(examples))
+	windows := make([]*window, len(examples))
 	for i, e := range examples {
-		sequences[i] = e.tokens
+		windows[i] = e.window
 	}
-	encoded, first := t.Encode(m.net.encoder, sequences...), 0
-	for _, e := range examples {
-		l := lesson{reading: m.net.read(t, e.window, t.Slice(encoded, nn.Range{Start: first, End: first + len(e.tokens)})), gold: e.gold, lambda: lambda}
-		l.classes(e.record, &m.Config)
+	readings := m.net.encode(t, windows, func(i int, g glance) func(nn.Range) bool {
+		starts := goldIn(g.window, examples[i].record).starts(len(g.words))
+		for word, start := range starts {
+			loss += t.CrossEntropy(g.logits, word, focusLogits, focusWeight, start)
+		}
+		// A wider focus than in use leaves room to widen that.
+		return func(sentence nn.Range) bool {
+			return slices.Contains(starts[sentence.Start:sentence.End], 1) || g.promises(sentence, m.Settings.Focus/2)
+		}
+	})
+	for i, r := range readings {
+		if r == nil {
+			continue
+		}
+		l := lesson{reading: r, gold: goldIn(r.window, examples[i].record), lambda: lambda}
+		l.classes(examples[i].record, &m.Config)
 		l.tagging()
 		l.structure()
-		loss, first = loss+l.loss, first+len(e.tokens)
+		loss += l.loss
 	}
 	t.Backward()
 	return loss
@@ -122,7 +135,7 @@ func (l *lesson) countering(triggers *triggerSet) {
 }
 
 func (l *lesson) goals(triggers *triggerSet) {
-	logits, goals := l.relate(triggers), make([][]int, len(l.events))
+	logits, goals := l.relate(triggers, func(int) float64 { return 1 }), make([][]int, len(l.events))
 	for _, edge := range l.relations {
 		if edge.Link == transition.AchievedBy {
 			goals[edge.To] = append(goals[edge.To], edge.From)

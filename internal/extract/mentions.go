@@ -82,7 +82,7 @@ func (c *candidate) repeats(other *candidate) bool {
 
 // link pools the goals of each candidate's mentions.
 func (c *candidates) link(all []*candidate) {
-	logits, count := c.relate(c.triggers), len(c.tagged)
+	logits, count := c.relate(c.triggers, func(mention int) float64 { return c.tagged[mention].chance }), len(c.tagged)
 	speaker := make([]int, count)
 	for _, one := range all {
 		for _, mention := range one.mentions {

@@ -5,6 +5,7 @@ package extract
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -34,12 +35,28 @@ type Model struct {
 // Config is all of a model that is not weights.
 type Config struct {
 	Encoder nn.Shape `json:"encoder"`
+	Design
 	// Base names the pretrained encoder that training started from.
 	Base string `json:"base"`
 	// CWEs are the classes that the model can tell apart.
 	CWEs        []string    `json:"cwes"`
 	Settings    Settings    `json:"settings"`
 	Calibration Calibration `json:"calibration"`
+}
+
+// A Design gives the network's optional parts. Zero leaves a part out.
+type Design struct {
+	// FocusLayer is the number of layers that read the whole scope.
+	FocusLayer int `json:"focus_layer"`
+	// EventHeads is the number of heads with which triggers attend to each other.
+	EventHeads int `json:"event_heads"`
+}
+
+func (d Design) check(encoder nn.Shape) error {
+	if d.FocusLayer < 0 || d.FocusLayer >= encoder.Layers || !slices.Contains([]int{0, 1, 2, 4, 8}, d.EventHeads) {
+		return fmt.Errorf("focus_layer must be below the encoder's %d layers, and event_heads 0, 1, 2, 4 or 8", encoder.Layers)
+	}
+	return nil
 }
 
 // Params returns the network's parameters and its encoder, for training.
@@ -69,7 +86,7 @@ func (m *Model) ExtractIn(ctx context.Context, scoper Scoper, t thread.Thread) (
 		return label.Record{}, err
 	}
 	found := m.newFindings(t)
-	m.readAll(ctx, wordsOf(sentences), func(r *reading, _ *nn.Matrix) { found.add(r) })
+	m.readAll(ctx, wordsOf(sentences), found.add)
 	return found.finish(), ctx.Err()
 }
 
@@ -78,20 +95,24 @@ func (m *Model) ExtractIn(ctx context.Context, scoper Scoper, t thread.Thread) (
 const crowded = 12
 
 // readAll encodes sentences window by window, until the context ends.
-func (m *Model) readAll(ctx context.Context, sentences [][]word, use func(r *reading, encoded *nn.Matrix)) {
+func (m *Model) readAll(ctx context.Context, sentences [][]word, use func(*reading)) {
 	for _, w := range m.windows(sentences) {
 		if ctx.Err() != nil {
 			return
 		}
 		var halves [][][]word
 		withTape(func(t *nn.Tape) {
-			encoded := t.Encode(m.net.encoder, w.tokens)
-			r := m.net.read(t, w, encoded)
+			r := m.net.encode(t, []*window{w}, func(_ int, g glance) func(nn.Range) bool {
+				return func(sentence nn.Range) bool { return g.promises(sentence, m.Settings.Focus) }
+			})[0]
+			if r == nil {
+				return
+			}
 			if sure := slices.DeleteFunc(r.tagged(triggerTag), func(p proposal) bool { return p.chance < 0.5 }); len(sure) >= crowded {
 				halves = w.halves()
 			}
 			if halves == nil {
-				use(r, encoded)
+				use(r)
 			}
 		})
 		for _, half := range halves {
@@ -105,8 +126,8 @@ func (m *Model) readAll(ctx context.Context, sentences [][]word, use func(r *rea
 func (m *Model) Encode(t thread.Thread) func() label.Record {
 	var windows []*window
 	var encodings []*nn.Matrix
-	m.readAll(context.Background(), wordsOf(m.sentences(&t)), func(r *reading, encoded *nn.Matrix) {
-		windows, encodings = append(windows, r.window), append(encodings, encoded.Clone())
+	m.readAll(context.Background(), wordsOf(m.sentences(&t)), func(r *reading) {
+		windows, encodings = append(windows, r.window), append(encodings, r.encoded.Clone())
 	})
 	return func() label.Record {
 		found := m.newFindings(t)

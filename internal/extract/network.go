@@ -3,7 +3,6 @@ package extract
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"synat/internal/nn"
 )
@@ -56,10 +55,16 @@ type network struct {
 	pair, pairLogits           *nn.Linear
 	pointerBias, distances     *nn.Param
 	scorer                     stateScorer
+
+	// The rest are there only if the Design asks for them.
+	Design
+	focus     *nn.Linear
+	events    nn.Layer
+	eventBias *nn.Param
 }
 
 func newNetwork(config Config) *network {
-	n, width := &network{}, config.Encoder.Width
+	n, width := &network{Design: config.Design}, config.Encoder.Width
 	ps := &n.params
 	n.encoder = ps.Encoder(config.Encoder, nn.Fast)
 	n.tags = ps.Linear("tags", width, 3*tagKinds, nn.Exact)
@@ -74,6 +79,12 @@ func newNetwork(config Config) *network {
 	n.pointerBias = ps.Table("pointer_bias", pointerKinds, 2*distanceBuckets)
 	n.distances = ps.Table("distances", 2*distanceBuckets, smallWidth)
 	n.scorer = newStateScorer(ps)
+	if n.FocusLayer > 0 {
+		n.focus = ps.Linear("focus", width, focusLogits.End, nn.Exact)
+	}
+	if n.EventHeads > 0 {
+		n.events, n.eventBias = ps.Layer("events", spanWidth, 2*spanWidth, nn.Fast), ps.Table("event_bias", n.EventHeads, distanceBuckets)
+	}
 	return n
 }
 
@@ -98,17 +109,15 @@ type reading struct {
 	t   *nn.Tape
 
 	vectors, tags, keys, context *nn.Matrix
+	// encoded has a row for each token.
+	encoded *nn.Matrix
 	// class has the one row of the window's own logits.
 	class *nn.Matrix
 }
 
 // read takes a window's rows of the encoder's output.
 func (n *network) read(t *nn.Tape, w *window, encoded *nn.Matrix) *reading {
-	rows := make([]int, len(w.words))
-	for i, word := range w.words {
-		rows[i] = word.token
-	}
-	r := &reading{window: w, net: n, t: t, vectors: t.Rows(encoded, rows...)}
+	r := &reading{window: w, net: n, t: t, encoded: encoded, vectors: t.Rows(encoded, w.rows(0)...)}
 	r.tags, r.keys = t.Linear(n.tags, r.vectors), t.Linear(n.keys, r.vectors)
 	r.context = t.GELU(t.Linear(n.context, r.vectors))
 	r.class = t.Linear(n.class, t.Join(t.Rows(encoded, 0), t.Mean(encoded, []nn.Range{{End: encoded.Rows}})))
@@ -162,45 +171,4 @@ func (r *reading) surroundings(from, to []nn.Range) *nn.Matrix {
 	}
 	t, distances := r.t, r.t.Param(r.net.distances)
 	return t.Join(t.Mean(r.context, gaps), t.Mean(r.context, fromLeads), t.Mean(r.context, toLeads), t.Rows(distances, words...), t.Rows(distances, sentences...))
-}
-
-// A triggerSet holds what the network makes of some triggers, which are in order.
-type triggerSet struct {
-	spans   []nn.Range
-	vectors *nn.Matrix
-	// pairs and logits have a row for each pair; see pairRow.
-	pairs, logits *nn.Matrix
-}
-
-func pairRow(a, b int) int { return max(a, b)*(max(a, b)-1)/2 + min(a, b) }
-
-func (s *triggerSet) index(start int) int {
-	return slices.IndexFunc(s.spans, func(span nn.Range) bool { return span.Start == start })
-}
-
-// relate fills in the pairs, and returns for each trigger logits over its goals,
-// where the trigger's own column stands for none. It needs two triggers.
-func (r *reading) relate(s *triggerSet) *nn.Matrix {
-	var earlier, later []int
-	var from, to []nn.Range
-	for b := range s.spans {
-		for a := range b {
-			earlier, later, from, to = append(earlier, a), append(later, b), append(from, s.spans[a]), append(to, s.spans[b])
-		}
-	}
-	t := r.t
-	a, b := t.Rows(s.vectors, earlier...), t.Rows(s.vectors, later...)
-	s.pairs = t.GELU(t.Linear(r.net.pair, t.Join(a, b, t.Mul(a, b), r.surroundings(from, to))))
-	s.logits = t.Linear(r.net.pairLogits, s.pairs)
-	roots := t.Linear(r.net.root, s.vectors)
-	both := t.Join(t.Reshape(s.logits, len(s.logits.Data)), t.Reshape(roots, len(roots.Data)))
-	return t.Pick(both, len(s.spans), len(s.spans), func(step, goal int) int {
-		switch {
-		case goal == step:
-			return len(s.logits.Data) + step*roots.Cols
-		case goal < step:
-			return pairRow(goal, step)*s.logits.Cols + earlierIsGoal
-		}
-		return pairRow(goal, step)*s.logits.Cols + laterIsGoal
-	})
 }

@@ -82,16 +82,55 @@ func (m *Model) windows(sentences [][]word) []*window {
 	return windows
 }
 
+// sentences returns the words of each sentence.
+func (w *window) sentences() (all []nn.Range) {
+	for i, start := 2, 1; i <= len(w.words); i++ {
+		if i == len(w.words) || w.words[i].sentence != w.words[start].sentence {
+			all, start = append(all, nn.Range{Start: start, End: i}), i
+		}
+	}
+	return all
+}
+
+// rows returns the row of each word, in an encoding where the window starts at the given one.
+func (w *window) rows(first int) []int {
+	rows := make([]int, len(w.words))
+	for i, word := range w.words {
+		rows[i] = first + word.token
+	}
+	return rows
+}
+
+// only returns a window of some sentences, and the places in w of its tokens.
+func (w *window) only(keep func(sentence nn.Range) bool) (part *window, places []int) {
+	part, places = &window{words: w.words[:1:1], tokens: w.tokens[:1:1]}, []int{0}
+	for _, sentence := range w.sentences() {
+		if !keep(sentence) {
+			continue
+		}
+		first, end := w.words[sentence.Start].token, len(w.tokens)
+		if sentence.End < len(w.words) {
+			end = w.words[sentence.End].token
+		}
+		for _, word := range w.words[sentence.Start:sentence.End] {
+			word.token += len(part.tokens) - first
+			part.words = append(part.words, word)
+		}
+		for place := first; place < end; place++ {
+			part.tokens, places = append(part.tokens, w.tokens[place]), append(places, place)
+		}
+	}
+	return part, places
+}
+
 // leastHalves is the size in tokens below which a window is one passage, however crowded.
 const leastHalves = 200
 
 // halves returns the sentences of each half of a window, or nil if it can't be cut.
 func (w *window) halves() [][][]word {
 	var sentences [][]word
-	for i, start := 2, 1; i <= len(w.words); i++ {
-		if i == len(w.words) || w.words[i].sentence != w.words[start].sentence {
-			sentences, start = append(sentences, w.words[start:i]), i
-		}
+	for _, sentence := range w.sentences() {
+		sentences = append(sentences, w.words[sentence.Start:sentence.End])
 	}
 	if len(sentences) < 2 || len(w.tokens) < leastHalves {
 		return nil

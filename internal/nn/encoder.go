@@ -3,6 +3,7 @@ package nn
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"synat/internal/nn/kernel"
@@ -39,12 +40,7 @@ type Encoder struct {
 	params           []*Param
 	words, positions *Param
 	norm             Norm
-	layers           []layer
-}
-
-type layer struct {
-	qkv, mix, up, down *Linear
-	afterMix, afterFFN Norm
+	layers           []Layer
 }
 
 // Encoder declares an encoder. The names are Hugging Face's.
@@ -57,22 +53,11 @@ func (ps *Params) Encoder(shape Shape, precision Precision) *Encoder {
 		norm:      ps.Norm("embeddings.LayerNorm", width),
 	}
 	for i := range shape.Layers {
-		name := fmt.Sprintf("encoder.layer.%d.", i)
-		e.layers = append(e.layers, layer{
-			qkv:      ps.Linear(name+"attention.self."+fused, width, 3*width, precision),
-			mix:      ps.Linear(name+"attention.output.dense", width, width, precision),
-			afterMix: ps.Norm(name+"attention.output.LayerNorm", width),
-			up:       ps.Linear(name+"intermediate.dense", width, shape.Inner, precision),
-			down:     ps.Linear(name+"output.dense", shape.Inner, width, precision),
-			afterFFN: ps.Norm(name+"output.LayerNorm", width),
-		})
+		e.layers = append(e.layers, ps.Layer(fmt.Sprintf("encoder.layer.%d", i), width, shape.Inner, precision))
 	}
 	e.params = ps.list[first:]
 	return e
 }
-
-// fused names the layer that gives queries, keys and values in one product.
-const fused = "qkv"
 
 // Import takes the encoder's weights from a Hugging Face BERT checkpoint.
 func (e *Encoder) Import(checkpoint Tensors) error {
@@ -108,38 +93,42 @@ func (e *Encoder) Import(checkpoint Tensors) error {
 
 // Encode returns a row for each token, the sequences one after another.
 func (t *Tape) Encode(e *Encoder, sequences ...[]int32) *Matrix {
-	var ranges []Range
+	return t.Refine(e, t.Embed(e, sequences...), Range{End: e.Layers}, sequences...)
+}
+
+// Embed returns the rows that enter the first layer.
+func (t *Tape) Embed(e *Encoder, sequences ...[]int32) *Matrix {
 	var places []int
 	for _, tokens := range sequences {
-		ranges = append(ranges, Range{len(places), len(places) + len(tokens)})
 		for place := range tokens {
 			places = append(places, place)
 		}
 	}
 	words := t.matrix(len(places), e.Width)
-	for s, tokens := range sequences {
-		for i, token := range tokens {
-			row := words.Row(ranges[s].Start + i)
-			copy(row, e.words.row(int(token), row))
-		}
+	for i, token := range slices.Concat(sequences...) {
+		row := words.Row(i)
+		copy(row, e.words.row(int(token), row))
 	}
 	positions := t.Rows(t.Param(e.positions), places...)
-	x := t.Dropout(t.AddNorm(e.norm, words, positions))
-	t.spent(words, positions)
-	for _, l := range e.layers {
-		qkv := t.Linear(l.qkv, x)
-		heard := t.attention(qkv, e.Heads, ranges)
-		x = t.residual(l.afterMix, l.mix, heard, x)
-		x = t.residual(l.afterFFN, l.down, t.GELU(t.Linear(l.up, x)), x)
-		t.spent(qkv)
+	defer t.spent(words, positions)
+	return t.Dropout(t.AddNorm(e.norm, words, positions))
+}
+
+// Refine passes the rows of some sequences through a run of layers. It uses up x.
+func (t *Tape) Refine(e *Encoder, x *Matrix, layers Range, sequences ...[]int32) *Matrix {
+	ranges := Ranges(sequences)
+	for _, l := range e.layers[layers.Start:layers.End] {
+		x = t.transform(l, x, func(qkv *Matrix) *Matrix { return t.attention(qkv, e.Heads, ranges) })
 	}
 	return x
 }
 
-// residual ends a sublayer: it projects inner, adds it to x and normalises.
-func (t *Tape) residual(norm Norm, project *Linear, inner, x *Matrix) *Matrix {
-	change := t.Dropout(t.Linear(project, inner))
-	out := t.AddNorm(norm, change, x)
-	t.spent(inner, change, x)
-	return out
+// Ranges returns the rows of each sequence, where they stand one after another.
+func Ranges(sequences [][]int32) []Range {
+	ranges, end := make([]Range, len(sequences)), 0
+	for i, tokens := range sequences {
+		ranges[i] = Range{end, end + len(tokens)}
+		end += len(tokens)
+	}
+	return ranges
 }

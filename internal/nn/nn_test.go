@@ -15,6 +15,7 @@ type network struct {
 	encoder       *Encoder
 	hidden, query *Linear
 	cell          LSTM
+	layer         Layer
 	table         *Param
 }
 
@@ -23,6 +24,7 @@ func declare(precision Precision) *network {
 	n.encoder = n.Encoder(Shape{Vocabulary: 30, Positions: 64, Width: 64, Inner: 128, Layers: 2, Heads: 2}, precision)
 	n.hidden, n.query = n.Linear("hidden", 64, 32, precision), n.Linear("query", 32, 64, Exact)
 	n.cell, n.table = n.LSTM("cell", 32, 16), n.Table("table", 1, 16)
+	n.layer = n.Layer("layer", 64, 64, precision)
 	return n
 }
 
@@ -43,7 +45,8 @@ func (n *network) loss(t *Tape) float64 {
 	t.SetDropout(0.1, rand.New(rand.NewPCG(2, 2)))
 	words := t.Slice(t.GELU(t.Linear(n.hidden, n.encode(t))), Range{1, 58})
 	pooled := t.Mul(t.Mean(words, []Range{{0, 4}, {5, 30}}), t.Rows(words, 2, 56))
-	pointers := t.Dots(t.Reshape(t.Linear(n.query, pooled), 32), words, 2)
+	bias := t.Pick(t.Param(n.table), 2, 2, func(row, col int) int { return 2*row + col })
+	pointers := t.Dots(t.Reshape(t.Confer(n.layer, t.Linear(n.query, pooled), []*Matrix{bias, bias}), 32), words, 0.5)
 	pointers = t.Add(pointers, t.Pick(t.Param(n.table), 4, 57, func(row, col int) int { return (row+col)%17 - 1 }))
 	stack := t.Stack(n.cell)
 	for _, row := range []int{3, 9, 20} {

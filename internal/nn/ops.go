@@ -121,6 +121,28 @@ func (t *Tape) Dots(a, b *Matrix, scale float32) *Matrix {
 	return out
 }
 
+// weighted returns, for each row of logits, the mean of the rows of x under its softmax.
+func (t *Tape) weighted(logits, x *Matrix) *Matrix {
+	out, shares := t.Zeros(logits.Rows, x.Cols), make([][]float64, logits.Rows)
+	for i := range shares {
+		shares[i] = Softmax(logits.Row(i)[:x.Rows])
+		for j, share := range shares[i] {
+			kernel.AddScaled(out.Row(i), x.Row(j), float32(share))
+		}
+	}
+	t.record(out, func(grad kernel.View) {
+		dLogits, dx := t.Grad(logits), t.Grad(x)
+		for i := range shares {
+			mean := kernel.Dot(grad.Row(i), out.Row(i))
+			for j, share := range shares[i] {
+				kernel.AddScaled(dx.Row(j), grad.Row(i), float32(share))
+				dLogits.Row(i)[j] += float32(share) * (kernel.Dot(grad.Row(i), x.Row(j)) - mean)
+			}
+		}
+	})
+	return out
+}
+
 // Impossible is a logit whose probability is zero.
 const Impossible = -1e9
 

@@ -40,7 +40,7 @@ const CheckpointFile = "checkpoint"
 // fingerprint tells this run from any with other options, threads or start.
 func (r *Run) fingerprint() ([]byte, error) {
 	hash := sha256.New()
-	err := json.NewEncoder(hash).Encode([]any{r.Options, r.model.Version(), r.model.Base, r.threads})
+	err := json.NewEncoder(hash).Encode([]any{r.Options, r.model.Version(), r.model.Config, r.threads})
 	return hash.Sum(nil), err
 }
 

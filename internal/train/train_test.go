@@ -48,18 +48,22 @@ func untrained(seed uint64) *extract.Model {
 		put("embeddings."+name+"_embeddings.weight", rows*width, 0, 0.1)
 	}
 	rng = rand.New(rand.NewPCG(seed, 0))
-	for _, name := range []string{"attention.self.query", "attention.self.key", "attention.self.value", "attention.output.dense", "intermediate.dense", "output.dense"} {
-		put("encoder.layer.0."+name+".weight", width*width, 0, 0.05)
-		put("encoder.layer.0."+name+".bias", width, 0, 0)
+	norms := []string{"embeddings"}
+	for _, layer := range []string{"encoder.layer.0.", "encoder.layer.1.", "encoder.layer.2."} {
+		for _, name := range []string{"attention.self.query", "attention.self.key", "attention.self.value", "attention.output.dense", "intermediate.dense", "output.dense"} {
+			put(layer+name+".weight", width*width, 0, 0.05)
+			put(layer+name+".bias", width, 0, 0)
+		}
+		norms = append(norms, layer+"attention.output", layer+"output")
 	}
-	for _, name := range []string{"embeddings", "encoder.layer.0.attention.output", "encoder.layer.0.output"} {
+	for _, name := range norms {
 		put(name+".LayerNorm.weight", width, 1, 0)
 		put(name+".LayerNorm.bias", width, 0, 0)
 	}
 	config := fmt.Sprintf(`{"model_type": "bert", "hidden_act": "gelu", "vocab_size": %d, "max_position_embeddings": %d, "hidden_size": %d,
-		"intermediate_size": %[3]d, "num_hidden_layers": 1, "num_attention_heads": 2}`, len(vocabulary), positions, width)
+		"intermediate_size": %[3]d, "num_hidden_layers": 3, "num_attention_heads": 2}`, len(vocabulary), positions, width)
 	files := extract.Files{Config: []byte(config), Weights: must(tensors.Bytes()), Vocabulary: []byte(strings.Join(vocabulary, "\n"))}
-	return must(extract.New("random", files, []string{"CWE-1", "CWE-2"}))
+	return must(extract.New("random", files, 0, []string{"CWE-1", "CWE-2"}))
 }
 
 // toyThreads are written in a grammar of one goal and two steps under AND or OR.
