@@ -1,16 +1,14 @@
 package cli
 
 import (
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"synat/internal/draft"
 	"synat/internal/treeio"
 )
 
@@ -32,12 +30,12 @@ func (o *output) write(cmd *cobra.Command, inputs []string, fill func(io.Writer)
 	}
 	old, err := os.Stat(o.path)
 	if err != nil {
-		return o.replace(o.path, 0o666, fill)
+		return draft.Write(o.path, 0o666, fill)
 	}
 	if !old.Mode().IsRegular() { // A device or a pipe cannot be replaced.
 		file, err := os.OpenFile(o.path, os.O_WRONLY, 0)
 		if err != nil {
-			return o.cannotWrite(err)
+			return draft.Failure(o.path, err)
 		}
 		return errors.Join(fill(file), file.Close())
 	}
@@ -48,38 +46,9 @@ func (o *output) write(cmd *cobra.Command, inputs []string, fill func(io.Writer)
 	}
 	target, err := filepath.EvalSymlinks(o.path)
 	if err != nil {
-		return o.cannotWrite(err)
+		return draft.Failure(o.path, err)
 	}
-	return o.replace(target, old.Mode().Perm(), fill)
-}
-
-func (o *output) replace(path string, mode fs.FileMode, fill func(io.Writer) error) error {
-	// The draft is hidden, so it is passed over if its folder is an input.
-	draft := filepath.Join(filepath.Dir(path), ".synat-"+rand.Text())
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return o.cannotWrite(err)
-	}
-	defer os.Remove(draft)
-	defer file.Close()
-	if err := fill(file); err != nil {
-		return err
-	}
-	if err := errors.Join(file.Sync(), file.Close()); err != nil {
-		return o.cannotWrite(err)
-	}
-	if err := os.Rename(draft, path); err != nil {
-		return o.cannotWrite(err)
-	}
-	return nil
-}
-
-// cannotWrite names the user's file in place of the draft.
-func (o *output) cannotWrite(err error) error {
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
-	}
-	return fmt.Errorf("cannot write %s: %w", o.path, err)
+	return draft.Write(target, old.Mode().Perm(), fill)
 }
 
 // treeOptionFlags adds the flags that adjust how trees are written. The result

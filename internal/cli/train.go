@@ -165,7 +165,7 @@ func (f *trainFlags) fit(cmd *cobra.Command, model *extract.Model, threads []tra
 	if cmd.Context().Err() != nil {
 		return errors.Join(errors.New("interrupted: run the same command again to resume"), run.SaveCheckpoint(f.output))
 	}
-	if err != nil {
+	if err != nil || len(f.dev) == 0 {
 		return err
 	}
 	// Tuning takes a while too, and may be interrupted.

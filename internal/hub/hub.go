@@ -13,8 +13,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
-
+	"synat/internal/draft"
 	"synat/internal/fetch"
 )
 
@@ -66,12 +65,11 @@ func download(ctx context.Context, client *http.Client, url, path string) error 
 	if resp.StatusCode != http.StatusOK {
 		return errors.New(fetch.Status(resp))
 	}
-	data, err := io.ReadAll(resp.Body)
-	if err != nil {
-		return err
-	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, data, 0o600)
+	return draft.Write(path, 0o600, func(w io.Writer) error {
+		_, err := io.Copy(w, resp.Body)
+		return err
+	})
 }

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
+	"synat/internal/draft"
 )
 
 // cacheFile returns where the reply to a request is kept, or "".
@@ -30,7 +30,7 @@ func (c *Client) writeCache(file, reply string) {
 	}
 	err := os.MkdirAll(filepath.Dir(file), 0o700)
 	if err == nil {
-		err = maybe.WriteFile(file, []byte(reply), 0o600)
+		err = draft.WriteFile(file, []byte(reply), 0o600)
 	}
 	if err != nil {
 		c.cacheFault.Do(func() { c.config.Note("the LLM's replies are not being kept: " + err.Error()) })

@@ -2,6 +2,7 @@ package nn
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"unsafe"
@@ -28,9 +29,11 @@ func ReadTensors(file []byte) (Tensors, error) {
 // Bytes returns the tensors as a safetensors file.
 func (ts Tensors) Bytes() ([]byte, error) { return safetensors.Serialize(ts, nil) }
 
+// Write writes that file without holding it in memory.
+func (ts Tensors) Write(w io.Writer) error { return safetensors.SerializeToWriter(ts, nil, w) }
+
 // recast views a slice's memory as another type, which spares a copy at start-up.
-// Safetensors is little-endian,
-// like every processor that the product is built for.
+// Safetensors is little-endian, like every processor that the product is built for.
 func recast[To, From any](from []From) []To {
 	size := len(from) * int(unsafe.Sizeof(*new(From))) / int(unsafe.Sizeof(*new(To)))
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(from))), size)

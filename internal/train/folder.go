@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
-
+	"synat/internal/draft"
 	"synat/internal/extract"
 	"synat/internal/nn"
 )
@@ -22,16 +22,11 @@ func Save(dir string, model *extract.Model) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(
-		write(dir, extract.WeightsFile, files.Weights), write(dir, extract.VocabularyFile, files.Vocabulary), write(dir, extract.ConfigFile, files.Config),
-	)
-}
-
-func write(dir, name string, data []byte) error {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return err
 	}
-	return maybe.WriteFile(filepath.Join(dir, name), data, 0o644)
+	write := func(name string, data []byte) error { return draft.WriteFile(filepath.Join(dir, name), data, 0o644) }
+	return errors.Join(write(extract.WeightsFile, files.Weights), write(extract.VocabularyFile, files.Vocabulary), write(extract.ConfigFile, files.Config))
 }
 
 // CheckpointFile lies in the output folder while a run is unfinished.
@@ -46,15 +41,20 @@ func (r *Run) fingerprint() ([]byte, error) {
 
 // SaveCheckpoint writes all that Resume needs to go on as if never stopped.
 func (r *Run) SaveCheckpoint(dir string) error {
-	state, err := r.optimiser.Checkpoint().Bytes()
-	if err != nil {
-		return err
-	}
 	fingerprint, err := r.fingerprint()
 	if err != nil {
 		return err
 	}
-	return write(dir, CheckpointFile, append(state, fingerprint...))
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return err
+	}
+	return draft.Write(filepath.Join(dir, CheckpointFile), 0o644, func(w io.Writer) error {
+		if err := r.optimiser.Checkpoint().Write(w); err != nil {
+			return err
+		}
+		_, err := w.Write(fingerprint)
+		return err
+	})
 }
 
 // Resume takes up the folder's checkpoint, and reports whether there was one.
