@@ -5,7 +5,7 @@ import "synat/internal/nn"
 // Most sentences in scope hold no label, and the lower layers can tell. The focus
 // drops those, so that a deep encoder costs little more than a shallow one.
 
-// focusLogits say whether a labelled span starts at a word.
+// focusLogits say whether a word is in a labelled span.
 var focusLogits = nn.Range{End: 2}
 
 // leastFocused is the size in tokens below which a window stays whole, as a short thread does.
@@ -18,7 +18,7 @@ type glance struct {
 	logits *nn.Matrix
 }
 
-// promises reports whether spans are expected to start at the given share of some words.
+// promises reports whether the given share of some words is expected to lie in spans.
 func (g glance) promises(words nn.Range, share float64) bool {
 	expected := 0.0
 	for i := words.Start; i < words.End; i++ {

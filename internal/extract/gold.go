@@ -66,19 +66,23 @@ func goldIn(w *window, record *label.Record) *gold {
 	return g
 }
 
-// starts has a 1 for each word at which a span starts, and a 0 for the rest.
-func (g *gold) starts(words int) []int {
-	starts := make([]int, words)
-	for _, e := range g.events {
-		for _, span := range append(e.arguments[:], e.trigger) {
-			starts[span.Start] = 1
+// marked has a 1 for each word in a span, and a 0 for the rest.
+func (g *gold) marked(words int) []int {
+	marked := make([]int, words)
+	mark := func(spans ...nn.Range) {
+		for _, span := range spans {
+			for i := span.Start; i < span.End; i++ {
+				marked[i] = 1
+			}
 		}
 	}
-	for _, mitigation := range g.mitigations {
-		starts[mitigation.span.Start] = 1
+	for _, e := range g.events {
+		mark(e.trigger, e.arguments[0], e.arguments[1])
 	}
-	starts[0] = 0 // where absent arguments point
-	return starts
+	for _, mitigation := range g.mitigations {
+		mark(mitigation.span)
+	}
+	return marked
 }
 
 // graph returns the oracle's goal. The decoys are wrong proposals: they become

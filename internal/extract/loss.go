@@ -10,7 +10,7 @@ import (
 
 // The weights of the losses beside the paper's combined one.
 const (
-	focusWeight   = 0.3
+	focusWeight   = 0.25
 	pointerWeight = 0.5
 	goalWeight    = 1.5
 	gateWeight    = 1.5
@@ -27,13 +27,13 @@ func (m *Model) Learn(t *nn.Tape, examples []*Example, lambda float32) (loss flo
 		windows[i] = e.window
 	}
 	readings := m.net.encode(t, windows, func(i int, g glance) func(nn.Range) bool {
-		starts := goldIn(g.window, examples[i].record).starts(len(g.words))
-		for word, start := range starts {
-			loss += t.CrossEntropy(g.logits, word, focusLogits, focusWeight, start)
+		marked := goldIn(g.window, examples[i].record).marked(len(g.words))
+		for word, right := range marked {
+			loss += t.CrossEntropy(g.logits, word, focusLogits, focusWeight, right)
 		}
 		// A wider focus than in use leaves room to widen that.
 		return func(sentence nn.Range) bool {
-			return slices.Contains(starts[sentence.Start:sentence.End], 1) || g.promises(sentence, m.Settings.Focus/2)
+			return slices.Contains(marked[sentence.Start:sentence.End], 1) || g.promises(sentence, m.Settings.Focus/2)
 		}
 	})
 	for i, r := range readings {

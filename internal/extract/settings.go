@@ -13,8 +13,8 @@ type Settings struct {
 	// sentence that reaches Sentence is in scope.
 	Thread   float64 `json:"thread"`
 	Sentence float64 `json:"sentence"`
-	// Focus is the share of a sentence's words at which the lower layers have to
-	// expect a span to start, for the upper layers to read it.
+	// Focus is the share of a sentence's words that the lower layers have to
+	// expect in spans, for the upper layers to read it.
 	Focus float64 `json:"focus"`
 
 	// The least probability at which each kind of thing is reported.
@@ -47,7 +47,7 @@ type Settings struct {
 
 // DefaultSettings are where tuning starts.
 var DefaultSettings = Settings{
-	Thread: 0.2, Sentence: 0.08, Focus: 0.01,
+	Thread: 0.2, Sentence: 0.08, Focus: 0.04,
 	Event: 0.4, Target: 0.25, Instrument: 0.3, Link: 0.2, Sibling: 0.35, Mitigation: 0.4, And: 0.5, Tree: 0.6, Topic: 3.5,
 	EventMix: 0.3, ArgumentMix: 0.3, LinkMix: 0.5, StemMix: 0.5, Repeats: 0.7, Ends: 0.7,
 }
