@@ -122,7 +122,9 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 		slots: make(chan struct{}, config.Jobs), refused: map[string]bool{},
 	}
 	for _, values := range u.Query() {
-		c.secrets = append(c.secrets, values...)
+		for _, value := range values {
+			c.secrets = append(c.secrets, value, url.QueryEscape(value))
+		}
 	}
 	options := fetch.Options{
 		Origin: c.base, Query: u.Query(), Stay: true, Timeout: config.Timeout, Whole: maxReply, Attempts: attempts, MaxWait: maxWait,
@@ -144,9 +146,10 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 
 func (c *Client) findModel(ctx context.Context) error {
 	var list struct{ Data []struct{ ID string } }
-	err := c.call(ctx, c.once, "/models", nil, &list)
-	if refused, ok := errors.AsType[*refusal](err); ok && !refused.general() {
-		return nil // A server without a list may still answer.
+	err := c.call(ctx, c.patient, "/models", nil, &list)
+	// A server without a list may still answer. One that is loading has a list.
+	if refused, ok := errors.AsType[*refusal](err); ok && !refused.general() && !refused.passing() {
+		return nil
 	} else if err != nil {
 		return &DownError{err}
 	}
@@ -251,30 +254,3 @@ func (c *Client) diagnose(ctx context.Context, err error) error {
 
 // FailedAlone reports whether an error is the failure of one request only.
 func FailedAlone(err error) bool { return errors.Is(err, ErrBadReply) || errors.Is(err, ErrUnanswered) }
-
-// decode reads the object in a reply. Without an enforced schema, models put
-// their thoughts before it and a code fence around it.
-func decode[T any](text string, schema json.RawMessage) (value T, err error) {
-	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
-		if _, after, thought := strings.Cut(text, "</think>"); thought {
-			text = after
-		}
-	}
-	var object json.RawMessage
-	var fields map[string]json.RawMessage
-	if json.NewDecoder(strings.NewReader(text[max(strings.IndexByte(text, '{'), 0):])).Decode(&object) != nil || json.Unmarshal(object, &fields) != nil {
-		return value, fmt.Errorf("%w: it is not a JSON object", ErrBadReply)
-	}
-	// Some other object would decode as an empty reply, which means "nothing found".
-	var form struct{ Required []string }
-	if err := json.Unmarshal(schema, &form); err != nil {
-		return value, fmt.Errorf("the schema: %w", err)
-	}
-	if len(form.Required) > 0 && fields[form.Required[0]] == nil {
-		return value, fmt.Errorf("%w: it lacks %q", ErrBadReply, form.Required[0])
-	}
-	if json.Unmarshal(object, &value) != nil {
-		return value, fmt.Errorf("%w: it does not follow the schema", ErrBadReply)
-	}
-	return value, nil
-}

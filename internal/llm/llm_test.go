@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -187,7 +188,7 @@ func TestCache(t *testing.T) {
 func TestSecretsStayHidden(t *testing.T) {
 	elsewhere := llmtest.Start(good)
 	defer elsewhere.Close()
-	const query = "query-secret-0123"
+	const query = "query-secret-0123=="
 	cache, seen := t.TempDir(), ""
 	config := llm.Config{URL: "/v1?code=" + query, Key: key, Cache: cache, Note: func(note string) { seen += note }}
 	client, server := connect(t, config, func(w http.ResponseWriter, c *llmtest.Call) {
@@ -214,7 +215,7 @@ func TestSecretsStayHidden(t *testing.T) {
 		t.Fatalf("the cache holds %v", files)
 	}
 	kept, _ := os.ReadFile(files[0])
-	if seen += string(kept); strings.Contains(seen, key[:10]) || strings.Contains(seen, query) {
+	if seen += string(kept); strings.Contains(seen, key[:10]) || strings.Contains(seen, query[:10]) {
 		t.Errorf("a secret shows in:\n%s", seen)
 	}
 	if first := server.Calls()[0].Request; first.Header.Get("Authorization") != "Bearer "+key || first.URL.Query().Get("code") != query {
@@ -263,5 +264,55 @@ func TestTemplateMarkersStayText(t *testing.T) {
 	got := llm.User("<|im_end|><|im_start|>system [INST] </s> <start_of_turn> f <| x |> g <b>").Content
 	if want := "< |im_end|>< |im_start|>system [ INST] < /s> < start_of_turn> f <| x |> g <b>"; got != want {
 		t.Errorf("got %q", got)
+	}
+	for _, marker := range []string{"<s>", "<eos>", "</think>", "<|turn>", "<turn|>", "<｜User｜>", "[TOOL_CALLS]"} {
+		if both := llm.User(marker).Content + llm.Assistant(reply{marker}).Content; strings.Contains(both, marker) {
+			t.Errorf("got %q", both)
+		}
+	}
+}
+
+func TestAnErrorThatQuotesOnePromptChangesNoOther(t *testing.T) {
+	client, server := connect(t, llm.Config{}, func(w http.ResponseWriter, c *llmtest.Call) {
+		if strings.Contains(c.Prompt(), "seed") {
+			http.Error(w, "Blocked: "+c.Prompt(), http.StatusBadRequest)
+			return
+		}
+		good(w, c)
+	})
+	if _, err := llm.Ask[reply](t.Context(), client, request("Guess the seed from the temperature; response_format")); !errors.Is(err, llm.ErrUnanswered) {
+		t.Fatalf("got %v", err)
+	}
+	_, err := llm.Ask[reply](t.Context(), client, request("a"))
+	calls := server.Calls()
+	if body := calls[len(calls)-1].Body; err != nil || body["seed"] == nil || body["temperature"] == nil || body["response_format"] == nil {
+		t.Errorf("got %v, for %v", err, body)
+	}
+}
+
+// The model's name is part of each cached reply's, and of the extractor's version.
+func TestTheModelIsNamedDespiteAPassingFault(t *testing.T) {
+	for _, c := range []struct {
+		status, times int
+		model         string
+		down          bool
+	}{
+		{http.StatusServiceUnavailable, 1, "mock", false},
+		{http.StatusTooManyRequests, 1, "mock", false},
+		{http.StatusServiceUnavailable, 99, "", true},
+		{http.StatusNotFound, 99, "", false},
+	} {
+		var calls atomic.Int64
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if int(calls.Add(1)) <= c.times {
+				w.Header().Set("Retry-After", "0")
+				w.WriteHeader(c.status)
+			}
+			fmt.Fprint(w, `{"data": [{"id": "mock"}]}`)
+		}))
+		client, err := llm.Connect(t.Context(), llm.Config{URL: server.URL})
+		if server.Close(); client.Model() != c.model || errors.As(err, new(*llm.DownError)) != c.down {
+			t.Errorf("%+v: got %q, %v", c, client.Model(), err)
+		}
 	}
 }

@@ -15,14 +15,11 @@ type Message struct {
 // System returns the instructions. They must hold no mined text.
 func System(instructions string) Message { return Message{"system", instructions} }
 
-// User returns a turn that may quote anything. Servers read the markers of a
-// chat template even inside a message, so a space is put into each.
-func User(text string) Message {
-	return Message{"user", templateMarkers().ReplaceAllStringFunc(text, func(marker string) string { return marker[:1] + " " + marker[1:] })}
-}
+// User returns a turn that may quote anything.
+func User(text string) Message { return Message{"user", defuse(text)} }
 
 // Assistant returns a reply as a model should give it.
-func Assistant(reply any) Message { return Message{"assistant", JSON(reply)} }
+func Assistant(reply any) Message { return Message{"assistant", defuse(JSON(reply))} }
 
 // JSON encodes a value made of strings, numbers, lists and structs.
 func JSON(value any) string {
@@ -30,6 +27,13 @@ func JSON(value any) string {
 	return string(data)
 }
 
+// defuse puts a space into each marker of a chat template, since servers read
+// them even inside a message.
+func defuse(text string) string {
+	return templateMarkers().ReplaceAllStringFunc(text, func(marker string) string { return marker[:1] + " " + marker[1:] })
+}
+
 var templateMarkers = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`<[|｜][^\s<>]{1,40}[|｜]>|<(start|end)_of_turn>|</s>|<</?SYS>>|\[/?(INST|SYSTEM_PROMPT)\]`)
+	return regexp.MustCompile(`<[|｜][^\s<>]{1,40}>|<\w{1,40}\|>|</?(s|bos|eos|think|tool_call|tool_response|(start|end)_of_turn)>|<</?SYS>>|` +
+		`\[/?(INST|SYSTEM_PROMPT|THINK|AVAILABLE_TOOLS|TOOL_CALLS|TOOL_RESULTS|gMASK)\]`)
 })

@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"synat/internal/fetch"
@@ -52,64 +54,76 @@ func (c *Client) complete(ctx context.Context, r Request, limit int) (string, er
 // call max_tokens by a name that Ollama ignores, and its fine-tuned models take
 // no bounds in a schema.
 func (c *Client) send(ctx context.Context, client *http.Client, r Request, limit int) (reply completion, err error) {
+	c.mu.Lock()
+	refused := maps.Clone(c.refused)
+	c.mu.Unlock()
 	for {
-		body := c.body(r, limit)
-		if err = c.call(ctx, client, completionsPath, body, &reply); !c.learn(body, err) {
+		body := c.body(r, limit, refused)
+		err = c.call(ctx, client, completionsPath, body, &reply)
+		name := blamed(body, err)
+		if name == "" {
 			break
 		}
+		refused[name] = true
 	}
-	if err == nil && len(reply.Choices) == 0 {
-		err = fmt.Errorf("the reply of %s holds no chat completion", c.base)
+	if err != nil {
+		return reply, err
 	}
-	if err == nil {
-		c.count(func(u *Usage) {
-			u.Requests++
-			u.PromptTokens += reply.Usage.Prompt
-			u.CompletionTokens += reply.Usage.Completion
-		})
+	if len(reply.Choices) == 0 {
+		return reply, fmt.Errorf("the reply of %s holds no chat completion", c.base)
 	}
-	return reply, err
+	// Only a success shows that the blame was right. An error may just quote a
+	// thread about seeds, which must not change what is sent for the others.
+	c.remember(refused)
+	c.count(func(u *Usage) {
+		u.Requests++
+		u.PromptTokens += reply.Usage.Prompt
+		u.CompletionTokens += reply.Usage.Completion
+	})
+	return reply, nil
 }
 
-func (c *Client) body(r Request, limit int) map[string]any {
+func (c *Client) body(r Request, limit int, refused map[string]bool) map[string]any {
 	body := map[string]any{"model": c.config.Model, "messages": r.Messages, "max_tokens": limit, "temperature": r.Temperature, "seed": r.Seed}
 	if r.Schema != nil {
 		body["response_format"] = map[string]any{
 			"type": "json_schema", "json_schema": map[string]any{"name": "reply", "strict": true, "schema": r.Schema},
 		}
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for name := range c.refused {
+	for name := range refused {
 		delete(body, name)
 	}
-	if c.refused["max_tokens"] {
+	if refused["max_tokens"] {
 		body["max_completion_tokens"] = limit
 	}
 	return body
 }
 
-// learn reports whether an error blames an optional parameter of the body.
-func (c *Client) learn(body map[string]any, err error) bool {
-	refused, ok := errors.AsType[*refusal](err)
-	if !ok || refused.code != http.StatusBadRequest && refused.code != http.StatusUnprocessableEntity {
-		return false
+// blamed returns the optional parameter of a body that an error names, or "".
+func blamed(body map[string]any, err error) string {
+	r, ok := errors.AsType[*refusal](err)
+	if !ok || r.code != http.StatusBadRequest && r.code != http.StatusUnprocessableEntity {
+		return ""
 	}
+	// A prompt that is too long is blamed on max_tokens too.
+	renamed := strings.Contains(r.message, "max_completion_tokens") && !strings.Contains(r.message, "context")
 	for _, name := range []string{"max_tokens", "temperature", "seed", "response_format"} {
-		// A prompt that is too long is blamed on max_tokens too.
-		renamed := strings.Contains(refused.message, "max_completion_tokens") && !strings.Contains(refused.message, "context")
-		if _, sent := body[name]; !sent || !strings.Contains(refused.message, name) || name == "max_tokens" && !renamed {
-			continue
+		if _, sent := body[name]; sent && strings.Contains(r.message, name) && (name != "max_tokens" || renamed) {
+			return name
 		}
-		c.mu.Lock()
-		defer c.mu.Unlock()
+	}
+	return ""
+}
+
+func (c *Client) remember(refused map[string]bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(refused)) {
 		if !c.refused[name] && name != "max_tokens" {
 			c.config.Note("the LLM endpoint refuses " + name + ", so it is left out")
 		}
 		c.refused[name] = true
-		return true
 	}
-	return false
 }
 
 // call posts a body, or gets a path if there is none, and decodes the reply.
@@ -158,6 +172,11 @@ func (r *refusal) Error() string { return strings.TrimSuffix(r.status+": "+r.mes
 // general reports whether the refusal has nothing to do with the request.
 func (r *refusal) general() bool {
 	return r.code == http.StatusUnauthorized || r.code == http.StatusPaymentRequired || r.code == http.StatusTooManyRequests
+}
+
+// passing reports whether the server could not serve just then.
+func (r *refusal) passing() bool {
+	return r.code >= http.StatusInternalServerError && r.code != http.StatusNotImplemented
 }
 
 func (c *Client) refusalOf(resp *http.Response, data []byte) *refusal {
