@@ -58,11 +58,21 @@ func NewClient(o Options) *http.Client {
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
 	client := retrying.StandardClient()
-	if o.Stay {
-		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-		retrying.HTTPClient.CheckRedirect = client.CheckRedirect
-	}
+	client.CheckRedirect, retrying.HTTPClient.CheckRedirect = o.checkRedirect, o.checkRedirect
 	return client
+}
+
+// checkRedirect never lets https give way to http, where anyone on the way could
+// change a feed or a model.
+func (o Options) checkRedirect(next *http.Request, before []*http.Request) error {
+	const most = 10
+	switch {
+	case o.Stay, before[len(before)-1].URL.Scheme == "https" && next.URL.Scheme != "https":
+		return http.ErrUseLastResponse
+	case len(before) >= most:
+		return fmt.Errorf("stopped after %d redirects", most) // By these words, it is not tried again.
+	}
+	return nil
 }
 
 func (o Options) shouldRetry(ctx context.Context, resp *http.Response, err error) (bool, error) {

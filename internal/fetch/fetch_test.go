@@ -114,3 +114,14 @@ func TestSecretsStayWithTheirOrigin(t *testing.T) {
 		t.Errorf("a bad redirect gave %v", err)
 	}
 }
+
+func TestNoRedirectLeavesHTTPS(t *testing.T) {
+	secure := httptest.NewTLSServer(reply(http.StatusTemporaryRedirect, "Location", serve(t, reply(200))))
+	defer secure.Close()
+	usual := http.DefaultTransport
+	defer func() { http.DefaultTransport = usual }()
+	http.DefaultTransport = secure.Client().Transport
+	if got, err := post(fetch.Options{}, secure.URL); err != nil || got != "307 hello" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
