@@ -79,19 +79,17 @@ func (p *patching) run(task patch.Task, report *adviceReport) error {
 	}
 	task.Files = p.files
 	candidates, err := patch.Propose(ctx, p.client, task, *p.count)
-	if pipeline.Fatal(err) {
-		return fmt.Errorf("%w\nRun the same command again to resume: cached replies are not asked for again", err)
-	} else if err != nil {
-		return err
+	if pipeline.Fatal(err) || llm.FailedAlone(err) {
+		err = fmt.Errorf("%w\nRun the same command again to resume: cached replies are not asked for again", err)
 	}
 	if checks {
-		if err = p.checker.Try(ctx, candidates); err == nil {
-			report.FixAt = map[int]int{}
-			for _, k := range fixRanks(len(candidates)) {
-				if report.FixAt[k] = 0; patch.FixAt(candidates[:k]) > 0 {
-					report.FixAt[k] = 1
-				}
-			}
+		err = errors.Join(err, p.checker.Try(ctx, candidates))
+	}
+	// With a sample or a check missing, Fix@K is unknown.
+	if checks && err == nil {
+		report.FixAt = map[int]int{}
+		for _, k := range fixRanks(len(candidates)) {
+			report.FixAt[k] = min(patch.FixAt(candidates[:k]), 1)
 		}
 	}
 	for _, c := range candidates {

@@ -70,7 +70,7 @@ func (c Checker) run(ctx context.Context, changed []File) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	defer os.RemoveAll(scratch)
+	defer removeCopy(scratch)
 	if err := copyProject(ctx, c.Root, scratch); err != nil {
 		return Outcome{}, fmt.Errorf("copying %s: %w", c.Root, err)
 	}
@@ -82,8 +82,9 @@ func (c Checker) run(ctx context.Context, changed []File) (Outcome, error) {
 	var output tail
 	cmd := shell(limited, c.Command)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = scratch, &output, &output, time.Second
-	// The patched code is a model's, which has read strangers' text.
-	secret := regexp.MustCompile(`(?i)^[^=]*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|AUTH_SOCK|SYNAT_LLM)`)
+	// The patched code is a model's, which has read strangers' text. A secret is
+	// known by its name, or as the password in an address.
+	secret := regexp.MustCompile(`(?i)^[^=]*(KEY|TOKEN|SECRET|PASS|CREDENTIAL|COOKIE|AUTH(_|=|ORIZ)|SYNAT_LLM)|://[^/\s]*:[^/\s]*@|\bpassword=`)
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), secret.MatchString)
 	if err := cmd.Start(); err != nil {
 		return Outcome{}, fmt.Errorf("starting the check: %w", err)
@@ -92,7 +93,7 @@ func (c Checker) run(ctx context.Context, changed []File) (Outcome, error) {
 	killAll(cmd)
 	status := cmd.ProcessState.ExitCode()
 	return Outcome{
-		Passed: status == 0, TimedOut: status != 0 && limited.Err() != nil, unknown: status == unknownCommand,
+		Passed: status == 0, TimedOut: status != 0 && limited.Err() != nil, unknown: neverRan(status),
 		Output: strings.TrimSpace(strings.ToValidUTF8(string(output), "")),
 	}, ctx.Err()
 }
@@ -120,4 +121,10 @@ func (t *tail) Write(p []byte) (int, error) {
 	*t = append(*t, p...)
 	*t = (*t)[max(0, len(*t)-kept):]
 	return len(p), nil
+}
+
+// FixAt returns the number of the first candidate that passed its check, or 0.
+// The paper's Fix@K is 1 for every K from there on.
+func FixAt(candidates []Candidate) int {
+	return 1 + slices.IndexFunc(candidates, func(c Candidate) bool { return c.Check != nil && c.Check.Passed })
 }

@@ -82,6 +82,21 @@ func copyFile(path, target string, info fs.FileInfo) error {
 	return errors.Join(err, out.Close(), os.Chtimes(target, info.ModTime(), info.ModTime()))
 }
 
+// removeCopy also removes the read-only folders that a check may have made, as
+// Go's module cache does.
+func removeCopy(folder string) {
+	if os.RemoveAll(folder) == nil {
+		return
+	}
+	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(folder) // What is left lies among the system's temporary files.
+}
+
 func resolve(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {

@@ -1,6 +1,8 @@
 package patch
 
 import (
+	"errors"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -64,6 +66,11 @@ func TestOnlyCleanEditsBecomeDiffs(t *testing.T) {
 		{[]edit{{"a.py", "", "z"}}, "more than once"},
 		{[]edit{{"a.py", "x", "x"}}, "changes nothing"},
 		{[]edit{{"a.py", "x", "x\u202e"}}, "hide code"},
+		{[]edit{{"a.py", "x", "x\u200b"}}, "hide code"},
+		{[]edit{{"a.py", "x", "x\u3164"}}, "hide code"},
+		{[]edit{{"a.py", "x", "x\U000e0041"}}, "hide code"},
+		{[]edit{{"a.py", "3\r", "3\f"}}, "hide code"},
+		{[]edit{{"a.py", "y", "#\ry"}}, "hide code"},
 	}
 	client, _ := llmtest.Client(t, func(c *llmtest.Call) string {
 		if i := int(c.Body["seed"].(float64)); i < len(replies) {
@@ -83,6 +90,23 @@ func TestOnlyCleanEditsBecomeDiffs(t *testing.T) {
 	}
 	if last := candidates[len(replies)]; !strings.Contains(last.Fault, "not a JSON object") {
 		t.Errorf("got %+v", last)
+	}
+}
+
+func TestAnUnansweredSampleCostsNoOther(t *testing.T) {
+	server := llmtest.Start(func(w http.ResponseWriter, c *llmtest.Call) {
+		if c.Body["seed"] == 1.0 {
+			w.WriteHeader(http.StatusBadRequest)
+			return
+		}
+		llmtest.Reply(w, llm.JSON(map[string]any{"edits": []edit{{"a.py", "x", "y"}}}), "stop")
+	})
+	defer server.Close()
+	client, err := llm.Connect(t.Context(), llm.Config{URL: server.URL})
+	must(t, err)
+	got, err := Propose(t.Context(), client, Task{Files: []File{{"a.py", "x"}}}, 2)
+	if !errors.Is(err, llm.ErrUnanswered) || len(got) != 2 || got[0].Diff == "" || got[1].Fault == "" {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
@@ -108,11 +132,13 @@ func TestTheCheckLeavesTheProjectAlone(t *testing.T) {
 	need(t, "sh")
 	root, scratch := t.TempDir(), t.TempDir()
 	t.Setenv("TMPDIR", scratch)
-	t.Setenv("SYNAT_LLM_KEY", "secret")
+	for name, value := range map[string]string{"SYNAT_LLM_KEY": "s3cret", "DB_PASS": "s3cret", "DATABASE": "postgres://me:s3cret@db", "DSN": "host=db password=s3cret"} {
+		t.Setenv(name, value)
+	}
 	must(t, write(root, []File{{"a.txt", "old"}, {"data", "kept"}, {".git", "gitdir: elsewhere"}}))
 	must(t, os.Symlink(filepath.Join(root, "data"), filepath.Join(root, "link")))
 	must(t, os.Symlink(filepath.Join(root, "missing"), filepath.Join(root, "dangling")))
-	checker := Checker{Root: root, Command: `grep kept link && echo lost >link && echo made >dangling && test -z "$SYNAT_LLM_KEY" && test ! -e .git && grep new a.txt`}
+	checker := Checker{Root: root, Command: `grep kept link && echo lost >link && echo made >dangling && ! env | grep s3cret && test ! -e .git && mkdir -p a/b && chmod 500 a && grep new a.txt`}
 	must(t, checker.Confirm(t.Context()))
 	candidates := []Candidate{{}, {changed: []File{{"a.txt", "other"}}}, {changed: []File{{"a.txt", "new"}}}}
 	must(t, checker.Try(t.Context(), candidates))
@@ -131,7 +157,7 @@ func TestTheCheckLeavesTheProjectAlone(t *testing.T) {
 
 func TestUselessChecks(t *testing.T) {
 	need(t, "sh")
-	for command, want := range map[string]string{"true": "passes without any patch", "./no-such-program": "can't be run"} {
+	for command, want := range map[string]string{"true": "passes without any patch", "./no-such-program": "can't be run", "touch t && ./t": "can't be run"} {
 		if err := (Checker{Root: t.TempDir(), Command: command}).Confirm(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", command, err)
 		}

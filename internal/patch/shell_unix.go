@@ -8,8 +8,8 @@ import (
 	"syscall"
 )
 
-// unknownCommand is the shell's exit status for a command that it can't find.
-const unknownCommand = 127
+// neverRan reports whether the shell could not find a command, or not execute it.
+func neverRan(status int) bool { return status == 127 || status == 126 }
 
 func shell(ctx context.Context, command string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "sh", "-c", command)

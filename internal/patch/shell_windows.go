@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// unknownCommand is the shell's exit status for a command that it can't find.
-const unknownCommand = 9009
+// neverRan reports whether the shell could not find a command.
+func neverRan(status int) bool { return status == 9009 }
 
 func shell(ctx context.Context, command string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "cmd.exe")
