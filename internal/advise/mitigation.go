@@ -25,7 +25,8 @@ type Mitigation struct {
 	Score   float64  `json:"score"`
 	Sources []Source `json:"sources"`
 
-	terms map[string]bool
+	terms  map[string]bool
+	stance string
 }
 
 // A Source is a tree, an entry of a catalogue, or the report itself.
@@ -114,7 +115,7 @@ func fromTrees(own []tree.Tree, matches []Match) (all []Mitigation) {
 			if !at.Defence || n.Label == "" || !sameFlaw && onlyUpgrades(n.Label) {
 				continue
 			}
-			m := Mitigation{Text: n.Label, terms: termsOf(n.Label)}
+			m := Mitigation{Text: n.Label, terms: termsOf(n.Label), stance: words.Stance(n.Label)}
 			if at.Counters {
 				m.Counters = at.Parent.Label
 			}
@@ -182,17 +183,11 @@ func (m Mitigation) within(other Mitigation) float64 {
 	return float64(shared) / float64(max(len(m.terms), 1))
 }
 
-// repeats reports whether two mitigations say the same. "Allow X" is not
-// "never allow X", nor "enable X" "disable X", so the shorter must be whole
-// within the longer, and the longer add no denial.
+// repeats reports whether two mitigations say the same: the shorter is whole
+// within the longer, which does not turn it round.
 func (m Mitigation) repeats(other Mitigation) bool {
-	for _, denial := range []string{"not", "no", "never", "avoid", "disabl", "remov"} {
-		if m.terms[denial] != other.terms[denial] {
-			return false
-		}
-	}
 	a, b := m.within(other), other.within(m)
-	return max(a, b) == 1 && min(a, b) >= 0.5 && strings.Contains(m.Text, "n't") == strings.Contains(other.Text, "n't")
+	return max(a, b) == 1 && min(a, b) >= 0.5 && m.stance == other.stance
 }
 
 // fromEntry returns an entry's mitigations. Those that the trees' advice bears
