@@ -2,7 +2,6 @@ package prompted
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"synat/internal/label"
+	"synat/internal/phrase"
 	"synat/internal/thread"
 )
 
@@ -166,28 +166,18 @@ func (g *grounding) find(p page, quote string, sentence, near int, room bool) (s
 	return span
 }
 
-// locate finds a quote as whole words of one sentence, in any letter case and
-// spacing. Of several places it takes the nearest to a sentence, and within that
-// sentence the nearest to an offset.
+// locate finds a quote. Of several places it takes the nearest to a sentence,
+// and within that sentence the nearest to an offset.
 func (p page) locate(quote string, sentence, near int) (best *thread.Span) {
-	if utf8.RuneCountInString(quote) > maxSpan || !strings.ContainsFunc(quote, inWord) {
-		return nil
-	}
-	words := strings.Fields(quote)
-	for i, word := range words {
-		words[i] = regexp.QuoteMeta(word)
-	}
-	pattern, err := regexp.Compile(`(?i)` + strings.Join(words, `[\s\pZ\v\x{85}]+`))
-	if err != nil {
+	wordy := func(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Digit) }
+	if utf8.RuneCountInString(quote) > maxSpan || !strings.ContainsFunc(quote, wordy) {
 		return nil
 	}
 	var least []int
 	sentence = min(max(sentence, 1), len(p))
 	for i, s := range p {
-		for _, at := range pattern.FindAllStringIndex(s.Text, -1) {
-			span := thread.Span{Part: s.Part, Start: s.Start + at[0], End: s.Start + at[1], Text: s.Text[at[0]:at[1]]}
-			distance := []int{gap(i+1, sentence), gap(span.Start, near)}
-			if !splitsWord(s.Text, at[0]) && !splitsWord(s.Text, at[1]) && (best == nil || slices.Compare(distance, least) < 0) {
+		for span := range phrase.Places(quote, s) {
+			if distance := []int{gap(i+1, sentence), gap(span.Start, near)}; best == nil || slices.Compare(distance, least) < 0 {
 				best, least = &span, distance
 			}
 		}
@@ -196,11 +186,3 @@ func (p page) locate(quote string, sentence, near int) (best *thread.Span) {
 }
 
 func gap(a, b int) int { return max(a-b, b-a) }
-
-func splitsWord(text string, at int) bool {
-	before, _ := utf8.DecodeLastRuneInString(text[:at])
-	after, _ := utf8.DecodeRuneInString(text[at:])
-	return inWord(before) && inWord(after)
-}
-
-func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

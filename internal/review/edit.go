@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"synat/internal/catalog"
 	"synat/internal/label"
@@ -244,16 +242,16 @@ func from(e tree.Evidence, th *thread.Thread) bool { return e.Thread == th.ID &&
 func findEvent(th *thread.Thread, parts []string) (best label.Event, ok bool) {
 	sentences, most := th.Sentences(), -1
 	for _, sentence := range sentences {
-		trigger := findWords(th, parts[0], sentence)
+		trigger := findWords(parts[0], sentence)
 		if trigger == nil {
 			continue
 		}
 		event, near, whole := label.Event{ID: 1, Trigger: *trigger}, 0, true
 		for i, argument := range []**thread.Span{&event.Target, &event.Instrument} {
-			if *argument = findWords(th, parts[i+1], sentence); *argument != nil {
+			if *argument = findWords(parts[i+1], sentence); *argument != nil {
 				near++
 			} else if parts[i+1] != "" {
-				*argument = findWords(th, parts[i+1], sentences...)
+				*argument = findWords(parts[i+1], sentences...)
 				whole = whole && *argument != nil
 			}
 		}
@@ -264,18 +262,10 @@ func findEvent(th *thread.Thread, parts []string) (best label.Event, ok bool) {
 	return best, most >= 0
 }
 
-// findWords finds whole words in any letter case.
-func findWords(th *thread.Thread, text string, sentences ...thread.Span) *thread.Span {
-	for _, sentence := range sentences {
-		s := sentence.Text
-		for start := 0; text != "" && start+len(text) <= len(s); start++ {
-			end := start + len(text)
-			before, _ := utf8.DecodeLastRuneInString(s[:start])
-			after, _ := utf8.DecodeRuneInString(s[end:])
-			if strings.EqualFold(s[start:end], text) && !unicode.IsLetter(before) && !unicode.IsLetter(after) {
-				return new(th.Span(sentence.Part, sentence.Start+start, sentence.Start+end))
-			}
-		}
+// findWords returns the first place of some words, or nil.
+func findWords(text string, sentences ...thread.Span) *thread.Span {
+	for span := range phrase.Places(text, sentences...) {
+		return &span
 	}
 	return nil
 }

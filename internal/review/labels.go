@@ -114,7 +114,7 @@ func (l *labeller) move(span *thread.Span, shift int) *thread.Span {
 	if l.holds(moved) {
 		return &moved
 	}
-	return findWords(&l.Thread, span.Text, l.Sentences()...)
+	return findWords(span.Text, l.Sentences()...)
 }
 
 func (l *labeller) holds(span thread.Span) bool {
