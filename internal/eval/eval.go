@@ -3,6 +3,7 @@
 package eval
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -49,16 +50,19 @@ func Score(gold, predicted []label.Record) Scores {
 }
 
 // Align returns the prediction for each gold record: the last one with its id,
-// or else its thread with no labels.
+// or else its thread with no labels. Two sites may use one id, so a prediction
+// with the same source leads.
 func Align(gold, predicted []label.Record) []label.Record {
-	byID := make(map[string]*label.Record, len(predicted))
+	type name struct{ source, id string }
+	byName, byID := map[name]*label.Record{}, map[string]*label.Record{}
 	for i := range predicted {
-		byID[predicted[i].ID] = &predicted[i]
+		guess := &predicted[i]
+		byName[name{guess.Source, guess.ID}], byID[guess.ID] = guess, guess
 	}
 	aligned := make([]label.Record, len(gold))
 	for i := range gold {
 		aligned[i].Thread = gold[i].Thread
-		if guess := byID[gold[i].ID]; guess != nil {
+		if guess := cmp.Or(byName[name{gold[i].Source, gold[i].ID}], byID[gold[i].ID]); guess != nil {
 			aligned[i] = *guess
 		}
 	}

@@ -144,3 +144,10 @@ func figures(t *testing.T, data []byte) (all map[string]map[string]float64) {
 	}
 	return all
 }
+
+func TestTwoSitesMayUseOneID(t *testing.T) {
+	gold := []label.Record{{Thread: thread.Thread{Source: "a", ID: "1"}, CWE: "CWE-79"}, {Thread: thread.Thread{Source: "b", ID: "1"}, CWE: "CWE-89"}}
+	if got := eval.Score(gold, gold).CWE; got.Right != 2 {
+		t.Errorf("against themselves, the labels score %+v", got)
+	}
+}
