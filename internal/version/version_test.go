@@ -66,3 +66,19 @@ func TestAnUpgradeReachesAFixOfEveryFlaw(t *testing.T) {
 		}
 	})
 }
+
+// Upgrade sorts and searches, which needs a total order.
+func FuzzTheOrderIsTotal(f *testing.F) {
+	f.Add("1:1.2~rc1-1+deb10u2", "v1.2.0-0.2021+x", "1.2.0.RELEASE")
+	f.Fuzz(func(t *testing.T, a, b, c string) {
+		for _, o := range []version.Order{"", "deb", "apk", "npm"} {
+			ab, bc, ac := o.Compare(a, b), o.Compare(b, c), o.Compare(a, c)
+			if o.Compare(a, a) != 0 || ab != -o.Compare(b, a) || ab*bc >= 0 && ac != cmp.Or(ab, bc) {
+				t.Fatalf("%s: got %d, %d and %d", o, ab, bc, ac)
+			}
+			if target := o.Upgrade(a, [][]string{{b}, {b, c}}); o.Compare(target, b) < 0 {
+				t.Fatalf("%s: %q is below the only fix of a flaw", o, target)
+			}
+		}
+	})
+}
