@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -56,7 +57,10 @@ func openBase(ctx context.Context, flag string, create bool) (*kb.Base, error) {
 }
 
 func basePath(flag string) (string, error) {
-	if path := cmp.Or(flag, os.Getenv("SYNAT_DB")); path != "" {
+	if path := cmp.Or(flag, os.Getenv("SYNAT_DB")); strings.Contains(path, "://") {
+		// Otherwise it would become folders, with any password in their names.
+		return "", usageErrorf("the knowledge base is a file, not an address: a PostgreSQL database goes after --queue")
+	} else if path != "" {
 		return path, nil
 	}
 	folder, err := dataFolder()

@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"synat/internal/input"
+	"synat/internal/label"
 	"synat/internal/llm"
 	"synat/internal/pipeline"
 	"synat/internal/safe"
@@ -25,11 +27,6 @@ func inputsOf(cmd *cobra.Command, paths []string) ([]string, error) {
 		paths = []string{"-"}
 	}
 	return paths, nil
-}
-
-// warn prints one line to standard error. It may quote mined text.
-func warn(cmd *cobra.Command, format string, args ...any) {
-	fmt.Fprintln(cmd.ErrOrStderr(), "synat:", safe.Line(fmt.Sprintf(format, args...)))
 }
 
 // A batch reports bad files and records as they come, so that the rest still
@@ -63,6 +60,16 @@ func (b *batch) failed(err error) bool {
 	return true
 }
 
+// records reads all the sound records in files of labelled threads.
+func (b *batch) records(paths ...string) (records []label.Record) {
+	for record, err := range source.Records(input.Open(paths, b.cmd.InOrStdin())) {
+		if !b.failed(err) {
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
 // err is the command's result once the batch has run.
 func (b *batch) err() error {
 	if b.cmd.Context().Err() != nil {
@@ -79,14 +86,6 @@ func (b *batch) err() error {
 		return fmt.Errorf("%s could not be read", counted(b.failures, "input"))
 	}
 	return nil
-}
-
-// counted returns "1 tree" or "2 trees".
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // spareMemory lets garbage grow only to a percentage of the heap, until restore

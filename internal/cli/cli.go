@@ -71,7 +71,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if known, ok := errors.AsType[statusError](err); ok {
 		status = known.status
 	}
-	fmt.Fprintln(stderr, "synat:", safe.Text(err.Error()))
+	fmt.Fprintln(stderr, "synat:", safe.Text(withoutPasswords(err.Error())))
 	if status == statusUsage {
 		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 	}

@@ -84,16 +84,6 @@ type evaluation struct {
 	report eval.Report
 }
 
-// records reads all the sound records in files of labelled threads.
-func (b *batch) records(paths ...string) (records []label.Record) {
-	for record, err := range source.Records(input.Open(paths, b.cmd.InOrStdin())) {
-		if !b.failed(err) {
-			records = append(records, record)
-		}
-	}
-	return records
-}
-
 func (e *evaluation) scoreFile(goldPaths []string, path string) error {
 	gold, predicted := e.records(goldPaths...), e.records(path)
 	ids, missing := map[string]bool{}, 0

@@ -82,17 +82,3 @@ func writeAnalysis[T any](w io.Writer, format string, r *report.Report, data ...
 	}
 	return r.WriteText(w)
 }
-
-// joinNotes puts those of some notes that say anything on one safe line.
-func joinNotes(notes ...string) string {
-	return safe.Line(strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), " · "))
-}
-
-// clip returns text as a safe line of at most some characters.
-func clip(text string, most int) string {
-	line := []rune(safe.Line(text))
-	if len(line) > most {
-		line = append(line[:most-1], '…')
-	}
-	return string(line)
-}

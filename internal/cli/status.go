@@ -5,9 +5,12 @@ import (
 	"os"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"synat/internal/safe"
 )
 
 // logEvery is how often progress goes to a log, which can't rewrite a line.
@@ -28,11 +31,11 @@ func (s *statusLine) show(text string) {
 	stderr := s.cmd.ErrOrStderr()
 	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		// A line that wraps could not be rewritten.
-		if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
-			text = text[:min(len(text), columns-1)]
+		if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 1 {
+			text = clip(text, columns-1)
 		}
-		fmt.Fprintf(stderr, "\r%-*s", s.width, text)
-		s.width = len(text)
+		fmt.Fprintf(stderr, "\r%-*s", s.width, safe.Line(text))
+		s.width = utf8.RuneCountInString(text)
 	} else if s.logged.IsZero() {
 		s.logged = time.Now()
 	} else if time.Since(s.logged) >= logEvery {
