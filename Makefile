@@ -4,7 +4,7 @@ GOLANGCI_LINT ?= golangci-lint
 FUZZTIME ?= 30s
 BROWSER_TESTS = internal/web/testdata/browser
 
-.PHONY: build test test-arm64 lint format cross browser picture fuzz bench timings docs release clean
+.PHONY: build test test-arm64 lint format cross browser picture fuzz bench timings docs vuln release clean
 
 build:
 	CGO_ENABLED=0 go build ./cmd/synat
@@ -54,6 +54,10 @@ timings:
 
 docs:
 	go run ./internal/release commands >docs/commands.md
+
+# Needs govulncheck. GOVULNDB may name a copy of its database, as file:///PATH.
+vuln:
+	govulncheck $(if $(GOVULNDB),-db $(GOVULNDB)) ./cmd/synat
 
 # Needs goreleaser. Unless HEAD is tagged, this makes a snapshot.
 release:
