@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -68,6 +67,7 @@ threads, options and seed give the same model on the same kind of processor.`,
 	flags.Float32Var(&f.blend, "blend", 0, "end this share of the way back to the starting model, which curbs overfitting")
 	flags.Uint64Var(&f.Seed, "seed", 1, "seed of all random choices")
 	flags.IntVar(&f.Jobs, "jobs", min(runtime.GOMAXPROCS(0), 8), "cores that share a step")
+	flags.Lookup("jobs").DefValue = "all, up to 8"
 	flags.DurationVar(&f.every, "checkpoint-every", 5*time.Minute, "time between checkpoints")
 	addScopeExamples(cmd, &f.output)
 	_ = cmd.MarkFlagRequired("output") // the flag exists
@@ -92,12 +92,18 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	if f.layers != 0 && f.base == "" {
 		return usageErrorf("--layers needs --base")
 	}
+	if err := train.CheckFolder(f.output); err != nil {
+		return err
+	}
 	b := &batch{cmd: cmd}
 	threads, err := f.data.read(b, paths)
 	if err != nil {
 		return err
 	}
-	dev := b.records(f.dev...)
+	dev := f.data.records(b, f.dev...)
+	if len(f.dev) > 0 && len(dev) == 0 {
+		return errors.New("--dev gave no labelled thread")
+	}
 	model, err := f.start(cmd, threads)
 	if err != nil {
 		return err
@@ -182,13 +188,9 @@ func (f *trainFlags) finish(cmd *cobra.Command, model *extract.Model, gold []lab
 		return err
 	}
 	if len(gold) > 0 {
-		dev := train.NewDev(model, gold)
-		printScores(cmd.ErrOrStderr(), "before tuning", dev.Scores())
-		if err := dev.Tune(cmd.Context()); err != nil {
+		if err := tune(cmd, model, gold); err != nil {
 			return err
 		}
-		dev.Calibrate()
-		printScores(cmd.ErrOrStderr(), "after tuning", dev.Scores())
 	}
 	if err := train.Save(f.output, model); err != nil {
 		return err
@@ -197,27 +199,17 @@ func (f *trainFlags) finish(cmd *cobra.Command, model *extract.Model, gold []lab
 	return os.RemoveAll(filepath.Join(f.output, train.CheckpointFile))
 }
 
-func printScores(w io.Writer, when string, s eval.Scores) {
-	fmt.Fprintf(w, "F1 on --dev %s: event %.1f, target %.1f, instrument %.1f, relation %.1f, and %.1f, or %.1f, tree %.1f, mitigation %.1f; CWE %.1f%%, STRIDE %.1f%%\n",
-		when, s.Event.F1(), s.Target.F1(), s.Instrument.F1(), s.Relation.F1(), s.And.F1(), s.Or.F1(), s.Tree.F1(), s.Mitigation.F1(), s.CWE.Accuracy(), s.Stride.Accuracy())
-}
-
-// A trainMeter prints a line of progress for each twentieth of a run, and at least one a minute.
-type trainMeter struct {
-	log           io.Writer
-	total, tokens int
-	loss          float64
-	since         time.Time
-}
-
-func (m *trainMeter) add(p train.Progress) {
-	m.tokens, m.loss = m.tokens+p.Batch, m.loss+p.Loss
-	elapsed := time.Since(m.since)
-	if m.tokens < m.total/20 && elapsed < time.Minute && p.Tokens < m.total {
-		return
+func tune(cmd *cobra.Command, model *extract.Model, gold []label.Record) error {
+	dev := train.NewDev(model, gold)
+	printScores(cmd.ErrOrStderr(), "before tuning", dev.Scores())
+	if len(gold) < train.LeastDev {
+		warn(cmd, "warning: the thresholds stay as they were, since tuning needs %d threads in --dev", train.LeastDev)
+		return nil
 	}
-	rate := float64(m.tokens) / elapsed.Seconds()
-	left := time.Duration(float64(max(m.total-p.Tokens, 0))/rate) * time.Second
-	fmt.Fprintf(m.log, "%3d%%  epoch %d  loss %.3f  %.0f tokens/s  %v left\n", min(100*p.Tokens/m.total, 100), p.Epoch, m.loss/float64(m.tokens), rate, left)
-	m.tokens, m.loss, m.since = 0, 0, time.Now()
+	if err := dev.Tune(cmd.Context()); err != nil {
+		return err
+	}
+	dev.Calibrate()
+	printScores(cmd.ErrOrStderr(), "after tuning", dev.Scores())
+	return nil
 }

@@ -22,6 +22,8 @@ import (
 type trainData struct {
 	weights        map[string]string
 	texts, guessed []string
+	// byID holds the threads of texts.
+	byID map[string]thread.Thread
 }
 
 func (d *trainData) addFlags(cmd *cobra.Command) {
@@ -37,19 +39,20 @@ func (d *trainData) read(b *batch, paths []string) (threads []train.Thread, err 
 			return nil, usageErrorf("--weight %s=%s: give a number from 0.01 to 100", name, text)
 		}
 	}
-	texts := map[string]thread.Thread{}
+	for _, name := range d.guessed {
+		if !slices.ContainsFunc(paths, func(path string) bool { return filepath.Base(path) == name }) {
+			return nil, usageErrorf("--guessed %s: no file has that name", name)
+		}
+	}
+	d.byID = map[string]thread.Thread{}
 	for t, err := range source.Threads(input.Open(d.texts, b.cmd.InOrStdin())) {
 		if !b.failed(err) {
-			texts[t.ID] = t
+			d.byID[t.ID] = t
 		}
 	}
 	unused := maps.Clone(weights)
 	for _, path := range paths {
-		for _, record := range b.records(path) {
-			if err := attach(&record, texts); err != nil {
-				b.failed(fmt.Errorf("%s: thread %s: %w", path, record.ID, err))
-				continue
-			}
+		for _, record := range d.records(b, path) {
 			t := train.Thread{Record: record, Weight: 1, Guessed: slices.Contains(d.guessed, filepath.Base(path))}
 			for _, name := range []string{filepath.Base(path), record.Source} {
 				t.Weight *= cmp.Or(weights[name], 1)
@@ -62,6 +65,20 @@ func (d *trainData) read(b *batch, paths []string) (threads []train.Thread, err 
 		return nil, cmp.Or(b.err(), usageErrorf("--weight %s: no file and no thread's source has that name", name))
 	}
 	return threads, nil
+}
+
+// records reads labels, and gives their text to those that lack it.
+func (d *trainData) records(b *batch, paths ...string) (records []label.Record) {
+	for _, path := range paths {
+		for _, record := range b.records(path) {
+			if err := attach(&record, d.byID); err != nil {
+				b.failed(fmt.Errorf("%s: thread %s: %w", path, record.ID, err))
+				continue
+			}
+			records = append(records, record)
+		}
+	}
+	return records
 }
 
 func attach(record *label.Record, texts map[string]thread.Thread) error {

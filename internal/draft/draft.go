@@ -37,8 +37,10 @@ func Write(path string, mode fs.FileMode, fill func(io.Writer) error) error {
 // WriteFile replaces the file at path with data.
 func WriteFile(path string, data []byte, mode fs.FileMode) error {
 	return Write(path, mode, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
+		if _, err := w.Write(data); err != nil {
+			return Failure(path, err)
+		}
+		return nil
 	})
 }
 

@@ -60,6 +60,12 @@ type savedConfig struct {
 	Config
 }
 
+// IsConfig reports whether a config.json is that of a model folder.
+func IsConfig(file []byte) bool {
+	var saved savedConfig
+	return json.Unmarshal(file, &saved) == nil && saved.Format != 0
+}
+
 // Load reads a model folder.
 func Load(dir string) (*Model, error) {
 	files, err := ReadFiles(os.DirFS(dir))
@@ -134,7 +140,7 @@ func New(base string, files Files, layers int, cwes []string) (*Model, error) {
 }
 
 func assemble(config Config, files Files) (*Model, nn.Tensors, error) {
-	if err := cmp.Or(config.Encoder.Check(), config.check(config.Encoder)); err != nil {
+	if err := cmp.Or(config.Encoder.Check(), config.Design.check(config.Encoder), config.Settings.check()); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", ConfigFile, err)
 	}
 	m := &Model{Config: config, vocabularyFile: string(files.Vocabulary), net: newNetwork(config)}

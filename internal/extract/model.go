@@ -76,17 +76,21 @@ func withTape(use func(t *nn.Tape)) {
 
 // Extract labels a thread.
 func (m *Model) Extract(ctx context.Context, t thread.Thread) (label.Record, error) {
-	return m.ExtractIn(ctx, m, t)
+	return m.label(ctx, t, m.sentences(&t), m.Settings.Focus)
 }
 
-// ExtractIn labels a thread, reading only the sentences that the scoper picks.
+// ExtractIn labels a thread, reading all the sentences that the scoper picks, and no others.
 func (m *Model) ExtractIn(ctx context.Context, scoper Scoper, t thread.Thread) (label.Record, error) {
 	sentences, err := scoper.Scope(ctx, t)
 	if err != nil {
 		return label.Record{}, err
 	}
+	return m.label(ctx, t, sentences, 0)
+}
+
+func (m *Model) label(ctx context.Context, t thread.Thread, sentences []thread.Span, focus float64) (label.Record, error) {
 	found := m.newFindings(t)
-	m.readAll(ctx, wordsOf(sentences), found.add)
+	m.readAll(ctx, wordsOf(sentences), focus, found.add)
 	return found.finish(), ctx.Err()
 }
 
@@ -95,7 +99,7 @@ func (m *Model) ExtractIn(ctx context.Context, scoper Scoper, t thread.Thread) (
 const crowded = 12
 
 // readAll encodes sentences window by window, until the context ends.
-func (m *Model) readAll(ctx context.Context, sentences [][]word, use func(*reading)) {
+func (m *Model) readAll(ctx context.Context, sentences [][]word, focus float64, use func(*reading)) {
 	for _, w := range m.windows(sentences) {
 		if ctx.Err() != nil {
 			return
@@ -103,7 +107,7 @@ func (m *Model) readAll(ctx context.Context, sentences [][]word, use func(*readi
 		var halves [][][]word
 		withTape(func(t *nn.Tape) {
 			r := m.net.encode(t, []*window{w}, func(_ int, g glance) func(nn.Range) bool {
-				return func(sentence nn.Range) bool { return g.promises(sentence, m.Settings.Focus) }
+				return func(sentence nn.Range) bool { return g.promises(sentence, focus) }
 			})[0]
 			if r == nil {
 				return
@@ -116,7 +120,7 @@ func (m *Model) readAll(ctx context.Context, sentences [][]word, use func(*readi
 			}
 		})
 		for _, half := range halves {
-			m.readAll(ctx, half, use)
+			m.readAll(ctx, half, focus, use)
 		}
 	}
 }
@@ -126,7 +130,7 @@ func (m *Model) readAll(ctx context.Context, sentences [][]word, use func(*readi
 func (m *Model) Encode(t thread.Thread) func() label.Record {
 	var windows []*window
 	var encodings []*nn.Matrix
-	m.readAll(context.Background(), wordsOf(m.sentences(&t)), func(r *reading) {
+	m.readAll(context.Background(), wordsOf(m.sentences(&t)), m.Settings.Focus, func(r *reading) {
 		windows, encodings = append(windows, r.window), append(encodings, r.encoded.Clone())
 	})
 	return func() label.Record {

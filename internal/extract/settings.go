@@ -1,7 +1,9 @@
 package extract
 
 import (
+	"fmt"
 	"math"
+	"reflect"
 
 	"synat/internal/label"
 	"synat/internal/logistic"
@@ -43,6 +45,15 @@ type Settings struct {
 	Repeats float64 `json:"repeats"`
 	// Ends is the power to which a link's score counts the probabilities of its events.
 	Ends float64 `json:"ends"`
+}
+
+func (s Settings) check() error {
+	for field, value := range reflect.ValueOf(s).Fields() {
+		if x := value.Float(); field.Name != "Topic" && (x < 0 || x > 1) {
+			return fmt.Errorf("the setting %s is %g, and must be from 0 to 1", field.Tag.Get("json"), x)
+		}
+	}
+	return nil
 }
 
 // DefaultSettings are where tuning starts.

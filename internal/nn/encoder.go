@@ -21,10 +21,10 @@ type Shape struct {
 
 // Check reports whether the kernels can run an encoder of this shape.
 func (s Shape) Check() error {
-	const largest = 1 << 20
+	const largest, fewestPositions = 1 << 20, 16
 	sizes := []int{s.Vocabulary, s.Positions, s.Width, s.Inner, s.Layers << 12, s.Heads}
 	for _, size := range sizes {
-		if size <= 0 || size > largest {
+		if size <= 0 || size > largest || s.Positions < fewestPositions {
 			return fmt.Errorf("the encoder's sizes are missing or out of range: %+v", s)
 		}
 	}

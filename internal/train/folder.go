@@ -16,7 +16,23 @@ import (
 	"synat/internal/nn"
 )
 
-// Save writes a model into a folder. The file with the checksum goes last.
+// CheckFolder refuses a folder in which Save would replace files that are not a model's.
+func CheckFolder(dir string) error {
+	if config, err := os.ReadFile(filepath.Join(dir, extract.ConfigFile)); err == nil && extract.IsConfig(config) {
+		return nil
+	}
+	for _, name := range []string{extract.ConfigFile, extract.WeightsFile, extract.VocabularyFile} {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			return fmt.Errorf("%s holds a %s that is not part of a synat model: choose another folder", dir, name)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return draft.Failure(dir, err)
+		}
+	}
+	return nil
+}
+
+// Save writes a model into a folder. All files are written before any is
+// replaced, so that a full disk leaves the old model whole.
 func Save(dir string, model *extract.Model) error {
 	files, err := model.Files()
 	if err != nil {
@@ -25,8 +41,19 @@ func Save(dir string, model *extract.Model) error {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return err
 	}
-	write := func(name string, data []byte) error { return draft.WriteFile(filepath.Join(dir, name), data, 0o644) }
-	return errors.Join(write(extract.WeightsFile, files.Weights), write(extract.VocabularyFile, files.Vocabulary), write(extract.ConfigFile, files.Config))
+	write := func(name string, data []byte, rest func() error) error {
+		return draft.Write(filepath.Join(dir, name), 0o644, func(w io.Writer) error {
+			if _, err := w.Write(data); err != nil {
+				return draft.Failure(filepath.Join(dir, name), err)
+			}
+			return rest()
+		})
+	}
+	return write(extract.ConfigFile, files.Config, func() error {
+		return write(extract.VocabularyFile, files.Vocabulary, func() error {
+			return draft.WriteFile(filepath.Join(dir, extract.WeightsFile), files.Weights, 0o644)
+		})
+	})
 }
 
 // CheckpointFile lies in the output folder while a run is unfinished.

@@ -66,7 +66,7 @@ type Thread struct {
 	label.Record
 	Weight float64
 	// Guessed classes came from a classifier like the one on stems, which has nothing to learn from them.
-	Guessed bool `json:"-"`
+	Guessed bool
 }
 
 // leastCWE is how many threads a CWE needs to become a class.

@@ -43,13 +43,21 @@ func (d *Dev) predict() []label.Record {
 }
 
 // Scores scores the model under its present settings.
-func (d *Dev) Scores() eval.Scores { return eval.Score(d.gold, d.predict()) }
+func (d *Dev) Scores() (scores eval.Scores) {
+	for i, predicted := range d.predict() {
+		scores.Add(&d.gold[i], &predicted)
+	}
+	return scores
+}
 
 // merit sums the figures that users care about, with links first.
 func merit(s eval.Scores) float64 {
 	return s.Event.F1() + 2*s.Relation.F1() + (s.Target.F1()+s.Instrument.F1()+s.Tree.F1()+s.Mitigation.F1())/2 +
 		(s.And.F1()+s.Or.F1()+s.CWE.Accuracy()+s.Stride.Accuracy())/4
 }
+
+// LeastDev is how many threads tuning needs. On fewer it would follow chance.
+const LeastDev = 50
 
 // leastGain is the merit that a step must bring. Less is taken for noise.
 const leastGain = 0.2
