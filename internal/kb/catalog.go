@@ -2,7 +2,6 @@ package kb
 
 import (
 	"context"
-	"encoding/json"
 
 	"synat/internal/catalog"
 )
@@ -47,7 +46,7 @@ func catalogEntries(t *txn, query string, args ...any) (entries []catalog.Entry,
 	var data []byte
 	err = t.each(query, into{&data}, func() error {
 		entries = append(entries, catalog.Entry{})
-		return json.Unmarshal(data, &entries[len(entries)-1])
+		return decode(data, &entries[len(entries)-1])
 	}, args...)
 	return entries, err
 }

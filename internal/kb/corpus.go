@@ -3,7 +3,6 @@ package kb
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"sort"
 	"strconv"
@@ -61,7 +60,7 @@ func (s Selection) where(asOf time.Time) (condition string, args []any) {
 // to a day. It is for tests of a ranking against what came later: package
 // backtest winds it back itself.
 func (b *Base) Corpus(ctx context.Context, epssBy time.Time) (c *corpus.Corpus, err error) {
-	err = b.scan(ctx, func(t *txn) error {
+	err = b.view(ctx, func(t *txn) error {
 		if c, err = loadCorpus(t, Selection{}, time.Time{}); err != nil {
 			return err
 		}
@@ -188,7 +187,7 @@ func loadThreads(t *txn, c *corpus.Corpus) error {
 			return nil
 		}
 		var th thread.Thread
-		if err := json.Unmarshal(record, &th); err != nil {
+		if err := decode(record, &th); err != nil {
 			return err
 		}
 		created, err := vuln.ParseTime(th.Created)

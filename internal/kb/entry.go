@@ -3,7 +3,6 @@ package kb
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -221,7 +220,7 @@ func loadEdit(t *txn, n int64) (*edit, error) {
 	if _, err := t.get("SELECT body, sources FROM edits WHERE n = ?", into{&body, &sources}, n); err != nil {
 		return nil, err
 	}
-	return e, cmp.Or(json.Unmarshal(body, &e.body), json.Unmarshal(sources, &e.sources))
+	return e, cmp.Or(decode(body, &e.body), decode(sources, &e.sources))
 }
 
 // restrict takes out what the edit owes only to members other than the chosen,

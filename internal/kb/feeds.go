@@ -92,8 +92,7 @@ func (b *Base) StoreFeeds(ctx context.Context, update FeedUpdate) (FeedTally, er
 func (b *Base) ReleaseMemory(ctx context.Context) error {
 	b.matchers.Store(nil)
 	debug.FreeOSMemory()
-	_, err := b.write.ExecContext(ctx, "PRAGMA shrink_memory")
-	return b.explain(err)
+	return b.explain(b.write.exec(ctx, "PRAGMA shrink_memory"))
 }
 
 type feedWriter struct {

@@ -84,7 +84,7 @@ func eachForecast(t *txn, f func(rank.Entry), rest string, args ...any) error {
 // its rank among all. Call RefreshForecast first.
 func (b *Base) Forecasts(ctx context.Context, ids []string) (map[string]rank.Entry, error) {
 	entries := make(map[string]rank.Entry, len(ids))
-	err := b.lookUp(ctx, len(ids), func(t *txn) error {
+	err := b.view(ctx, func(t *txn) error {
 		return eachForecast(t, func(e rank.Entry) { entries[e.ID] = e },
 			"(SELECT value AS id FROM json_each(?)) CROSS JOIN vulnerabilities USING (id) CROSS JOIN forecasts USING (n)", encode(ids))
 	})

@@ -6,14 +6,11 @@ package kb
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -44,8 +41,8 @@ const writerWait = 30 * time.Second
 // A Base is an open knowledge base. It is safe for concurrent use.
 type Base struct {
 	path  string
-	read  *sql.DB
-	write *sql.DB // one connection, as SQLite has one writer
+	read  *pool
+	write *pool // one connection, as SQLite has one writer
 
 	// matchers are kept from one write to the next, until they fall behind.
 	matchers atomic.Pointer[matchers]
@@ -60,28 +57,18 @@ func Open(ctx context.Context, path string) (*Base, error) {
 	}
 	b := &Base{path: path}
 	var err error
-	if b.read, err = connect(path, "_pragma=query_only(1)&_pragma=mmap_size(1073741824)"); err != nil {
+	// There are enough readers that a server's quick reads don't queue behind its slow ones.
+	if b.read, err = newPool(path, "_pragma=query_only(1)", "BEGIN", 32+2*runtime.GOMAXPROCS(0)); err != nil {
 		return nil, err
 	}
-	// There are enough that a server's quick reads don't queue behind its slow ones.
-	readers := 32 + 2*runtime.GOMAXPROCS(0)
-	b.read.SetMaxOpenConns(readers)
-	b.read.SetMaxIdleConns(readers)
-	if b.write, err = connect(path, "_txlock=immediate&_pragma=synchronous(normal)&_pragma=foreign_keys(1)"+
-		"&_pragma=cache_size(-65536)&_pragma=temp_store(memory)&_pragma=journal_size_limit(67108864)"); err != nil {
-		return nil, errors.Join(err, b.read.Close())
+	if b.write, err = newPool(path, "_pragma=synchronous(normal)&_pragma=foreign_keys(1)&_pragma=cache_size(-65536)"+
+		"&_pragma=temp_store(memory)&_pragma=journal_size_limit(67108864)", "BEGIN IMMEDIATE", 1); err != nil {
+		return nil, errors.Join(err, b.read.close())
 	}
-	b.write.SetMaxOpenConns(1)
 	if err := b.migrate(ctx); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	return b, nil
-}
-
-func connect(path, options string) (*sql.DB, error) {
-	// Escaping keeps a "?" or "#" in the file's name from starting the options.
-	name := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
-	return sql.Open("sqlite", fmt.Sprintf("file:%s?_pragma=busy_timeout(%d)&%s", name, writerWait.Milliseconds(), options))
 }
 
 // Path returns the name of the base's file.
@@ -89,41 +76,17 @@ func (b *Base) Path() string { return b.path }
 
 // Close closes the base.
 func (b *Base) Close() error {
-	return errors.Join(b.read.Close(), b.write.Close())
+	return errors.Join(b.read.close(), b.write.close())
 }
 
 // view runs a function on one unchanging state of the base.
 func (b *Base) view(ctx context.Context, f func(*txn) error) error {
-	return b.explain(transact(ctx, b.read, f))
-}
-
-// scan is view for reading much of the base once. Through the memory map, that
-// would hold the file in memory beside what was copied from it.
-func (b *Base) scan(ctx context.Context, f func(*txn) error) error {
-	return b.view(ctx, func(t *txn) error {
-		var mapped int64
-		if _, err := t.get("PRAGMA mmap_size", into{&mapped}); err != nil {
-			return err
-		}
-		setMap := func(size int64) error {
-			_, err := t.tx.ExecContext(context.WithoutCancel(ctx), "PRAGMA mmap_size = "+strconv.FormatInt(size, 10))
-			return err
-		}
-		return errors.Join(setMap(0), f(t), setMap(mapped))
-	})
-}
-
-// lookUp is view for a few rows, and scan for many.
-func (b *Base) lookUp(ctx context.Context, rows int, f func(*txn) error) error {
-	if rows > many {
-		return b.scan(ctx, f)
-	}
-	return b.view(ctx, f)
+	return b.explain(b.read.transact(ctx, f))
 }
 
 // update runs a function and keeps all of its changes, or none.
 func (b *Base) update(ctx context.Context, f func(*txn) error) error {
-	return b.explain(transact(ctx, b.write, f))
+	return b.explain(b.write.transact(ctx, f))
 }
 
 // explain turns SQLite's errors into ones that say what to do.

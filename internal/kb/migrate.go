@@ -47,12 +47,11 @@ func (b *Base) migrate(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if _, err := t.tx.ExecContext(t.steady, string(script)); err != nil {
+			if err := t.script(string(script)); err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
 		}
-		_, err := t.tx.ExecContext(t.steady, fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, Format()))
-		return err
+		return t.script(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, Format()))
 	})
 }
 
@@ -60,8 +59,8 @@ func (b *Base) migrate(ctx context.Context) error {
 // SQLite doesn't wait its turn for this one statement, so we do.
 func (b *Base) startLog(ctx context.Context) error {
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		_, err := b.write.ExecContext(ctx, "PRAGMA journal_mode = wal")
-		if err = b.explain(err); !errors.Is(err, ErrBusy) || time.Since(start) > writerWait {
+		err := b.explain(b.write.exec(ctx, "PRAGMA journal_mode = wal"))
+		if !errors.Is(err, ErrBusy) || time.Since(start) > writerWait {
 			return err
 		}
 	}

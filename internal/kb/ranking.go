@@ -48,7 +48,7 @@ func (b *Base) Rank(ctx context.Context, q RankQuery) (*RankPage, error) {
 }
 
 func (b *Base) compute(ctx context.Context, q RankQuery) (c *corpus.Corpus, ranking *rank.Ranking, err error) {
-	if err := b.scan(ctx, func(t *txn) error { c, err = q.load(t); return err }); err != nil {
+	if err := b.view(ctx, func(t *txn) error { c, err = q.load(t); return err }); err != nil {
 		return nil, nil, err
 	}
 	if ranking, err = rank.Rank(ctx, c, q.Options); err != nil {
@@ -97,7 +97,7 @@ func (b *Base) Unrankable(ctx context.Context, ids []string, asOf time.Time) (ca
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	err = b.scan(ctx, func(t *txn) error {
+	err = b.view(ctx, func(t *txn) error {
 		var row vulnerabilityRow
 		var found bool
 		return t.each(`SELECT value, n IS NOT NULL, ifnull(rejected, 0), ifnull(published, 0), ifnull(modified, 0)

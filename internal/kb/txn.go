@@ -6,30 +6,22 @@ import (
 	"errors"
 )
 
-// A txn is a transaction that prepares each statement once.
+// A txn is a transaction.
 type txn struct {
+	*connection
 	// The driver starts a goroutine for each statement that can be cancelled,
 	// which costs more than most statements do. So statements get steady, which
 	// can't be, and we check ctx between them.
 	ctx, steady context.Context
-	tx          *sql.Tx
-	prepared    map[string]*sql.Stmt
+	open        bool
 }
 
-func transact(ctx context.Context, db *sql.DB, f func(*txn) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	steady := context.WithoutCancel(ctx)
-	tx, err := db.BeginTx(steady, nil)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }() // no effect after a commit
-	if err := f(&txn{ctx, steady, tx, map[string]*sql.Stmt{}}); err != nil {
-		return err
-	}
-	return tx.Commit()
+// end commits or rolls back, even if ctx has ended.
+func (t *txn) end(statement string) error {
+	t.ctx = t.steady
+	_, err := t.exec(statement)
+	t.open = err != nil
+	return err
 }
 
 func (t *txn) prepare(query string) (*sql.Stmt, error) {
@@ -39,11 +31,17 @@ func (t *txn) prepare(query string) (*sql.Stmt, error) {
 	if stmt, ok := t.prepared[query]; ok {
 		return stmt, nil
 	}
-	stmt, err := t.tx.PrepareContext(t.steady, query)
+	stmt, err := t.conn.PrepareContext(t.steady, query)
 	if err == nil {
 		t.prepared[query] = stmt
 	}
 	return stmt, err
+}
+
+// script runs statements that are not worth keeping prepared.
+func (t *txn) script(statements string) error {
+	_, err := t.conn.ExecContext(t.steady, statements)
+	return err
 }
 
 // exec runs a statement and returns how many rows it changed.

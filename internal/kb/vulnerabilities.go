@@ -53,7 +53,7 @@ func (b *Base) Vulnerability(ctx context.Context, id string) (v vuln.Vulnerabili
 // is a CVE id. One that is unknown is absent.
 func (b *Base) LookupVulnerabilities(ctx context.Context, ids []string) (map[string]*vuln.Vulnerability, error) {
 	records := make(map[string]*vuln.Vulnerability, len(ids))
-	err := b.lookUp(ctx, len(ids), func(t *txn) error {
+	err := b.view(ctx, func(t *txn) error {
 		var asked string
 		var row vulnerabilityRow
 		return t.each(`SELECT asked, `+vulnerabilityColumns+` FROM (
