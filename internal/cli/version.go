@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"synat/internal/embedded"
 	"synat/internal/kb"
 )
 
@@ -26,7 +27,7 @@ type build struct {
 }
 
 func thisBuild() build {
-	b := build{Version: release, StoreFormat: kb.Format(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	b := build{Version: release, Model: embedded.Version(), StoreFormat: kb.Format(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		b.Version = cmp.Or(b.Version, info.Main.Version)
 		for _, setting := range info.Settings {
@@ -53,19 +54,22 @@ format is upgraded when it is opened, and one of a later format is refused.`,
 	choiceFlag(cmd, &format, "format", "of the output", "text", "json")
 	folder := cmd.Flags().String("model", "", "name the model in this `folder`, not the embedded one")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		model, err := loadModel(*folder)
-		if err != nil {
-			return err
-		}
 		b := thisBuild()
-		if b.Model = model.Version(); format == "json" {
+		if *folder != "" {
+			model, err := loadModel(*folder)
+			if err != nil {
+				return err
+			}
+			b.Model = model.Version()
+		}
+		if format == "json" {
 			return json.NewEncoder(cmd.OutOrStdout()).Encode(b)
 		}
 		text := fmt.Sprintf("synat %s\nmodel: %s\nknowledge base format: %d\nbuilt with: %s for %s\n", b.Version, b.Model, b.StoreFormat, b.Go, b.Platform)
 		if b.Commit != "" {
 			text += "commit: " + b.Commit + "\n"
 		}
-		_, err = fmt.Fprint(cmd.OutOrStdout(), text)
+		_, err := fmt.Fprint(cmd.OutOrStdout(), text)
 		return err
 	}
 	return cmd

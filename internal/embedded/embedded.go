@@ -21,3 +21,6 @@ var (
 func Model() (*extract.Model, error) {
 	return extract.Open(extract.Files{Config: config, Weights: weights, Vocabulary: vocabulary})
 }
+
+// Version returns the model's version, without the cost of opening it.
+func Version() string { return extract.Files{Config: config}.Version() }

@@ -163,3 +163,9 @@ func BenchmarkExtract(b *testing.B) {
 		next += 7
 	}
 }
+
+func TestVersionIsThatOfTheModel(t *testing.T) {
+	if got, want := Version(), must(Model()).Version(); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

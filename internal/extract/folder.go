@@ -48,6 +48,9 @@ func ReadFiles(folder fs.FS) (files Files, err error) {
 	return files, nil
 }
 
+// Version names the model. The config's checksum makes it cover the other files too.
+func (f Files) Version() string { return fmt.Sprintf("model-%.6x", sha256.Sum256(f.Config)) }
+
 func (f Files) checksum() uint32 {
 	table := crc32.MakeTable(crc32.Castagnoli)
 	return crc32.Update(crc32.Checksum(f.Weights, table), table, f.Vocabulary)
@@ -97,7 +100,7 @@ func Open(files Files) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.version = fmt.Sprintf("model-%.6x", sha256.Sum256(files.Config))
+	m.version = files.Version()
 	m.Scorer, err = tensors.Floats(scopeTensor, scope.Size)
 	for kind, name := range stemTensors {
 		if _, ok := tensors[name]; ok && err == nil {
