@@ -248,9 +248,11 @@ func SplitQuote(e tree.Evidence) (before, span, after string) {
 	if start < 0 || end < start || end > len(text) || text[start:end] != e.Span.Text {
 		start, end = len(text), len(text)
 	}
-	clean := func(s string) string { return strings.NewReplacer("\n", " ", "\t", " ").Replace(safe.Text(s)) }
+	clean := func(s string) string { return blanks.Replace(safe.Text(s)) }
 	return clean(text[:start]), clean(text[start:end]), clean(text[end:])
 }
+
+var blanks = strings.NewReplacer("\n", " ", "\t", " ")
 
 // maxLabel is the most characters of a label or caption line that a diagram shows.
 const maxLabel = 500

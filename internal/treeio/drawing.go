@@ -133,18 +133,22 @@ func (d *drawing) point(across, along float64) (x, y float64) {
 // only, so a page's style sheet can restyle them and its security policy allows them.
 type canvas struct{ bytes.Buffer }
 
-// printf escapes its string arguments and rounds its numbers.
-func (c *canvas) printf(format string, args ...any) {
-	values := slices.Clone(args)
-	for i, arg := range args {
-		switch arg := arg.(type) {
-		case string:
-			values[i] = html.EscapeString(safe.Text(arg))
+// put writes markup with a value in place of each %s. It escapes strings and rounds numbers.
+func (c *canvas) put(markup string, values ...any) {
+	for _, value := range values {
+		var before string
+		before, markup, _ = strings.Cut(markup, "%s")
+		c.WriteString(before)
+		switch value := value.(type) {
+		case int:
+			c.Write(strconv.AppendInt(c.AvailableBuffer(), int64(value), 10))
 		case float64:
-			values[i] = strconv.FormatFloat(math.Round(arg*10)/10, 'f', -1, 64)
+			c.Write(strconv.AppendFloat(c.AvailableBuffer(), math.Round(value*10)/10, 'f', -1, 64))
+		default:
+			c.WriteString(html.EscapeString(safe.Text(value.(string))))
 		}
 	}
-	fmt.Fprintf(c, format, values...)
+	c.WriteString(markup)
 }
 
 func (d *drawing) paint(c *canvas) {
@@ -182,7 +186,7 @@ func (d *drawing) edge(c *canvas, f *figure) {
 		class, colour, dashes = class+" doubtful", doubtColour, "2 3"
 	}
 	bend := max(-7, min(7, (f.centre-from)/2))
-	c.printf(`<path class="%s" data-from="%s" data-to="%s" fill="none" stroke="%s" stroke-width="1.4" stroke-dasharray="%s" d="`, class, parent.node.ID, f.node.ID, colour, dashes)
+	c.put(`<path class="%s" data-from="%s" data-to="%s" fill="none" stroke="%s" stroke-width="1.4" stroke-dasharray="%s" d="`, class, parent.node.ID, f.node.ID, colour, dashes)
 	start := parent.start + parent.depth
 	if f.node.Link.Doubtful && !f.at.Counters && slices.ContainsFunc(parent.node.Children, func(n *tree.Node) bool { return !n.Link.Doubtful }) {
 		start = turn // a sibling draws the stretch that they share
@@ -195,12 +199,12 @@ func (d *drawing) edge(c *canvas, f *figure) {
 		{"Q", f.centre, turn}, {" ", f.centre, turn + math.Abs(bend)}, {"L", f.centre, f.start},
 	} {
 		x, y := d.point(step.across, step.along)
-		c.printf("%s%s %s", step.command, x, y)
+		c.put("%s%s %s", step.command, x, y)
 	}
-	c.printf("\"/>\n")
+	c.put("\"/>\n")
 	if f.node.Link.Doubtful {
 		x, y := d.point(f.centre-8, f.start-7)
-		c.printf(`<text class="doubt" x="%s" y="%s" font-size="%d" font-weight="bold" text-anchor="middle" fill="%s">?</text>`+"\n", x, y+4, smallSize, doubtColour)
+		c.put(`<text class="doubt" x="%s" y="%s" font-size="%s" font-weight="bold" text-anchor="middle" fill="%s">?</text>`+"\n", x, y+4, smallSize, doubtColour)
 	}
 }
 
@@ -219,20 +223,20 @@ func (d *drawing) node(c *canvas, f *figure) {
 	if role == mitigation {
 		corner = 16
 	}
-	c.printf(`<g class="%s" data-node="%s"><title>%s</title>`, class, n.ID, strings.Join(slices.Insert(remarksOn(n), 0, nameOf(n)), "\n"))
-	c.printf(`<rect x="%s" y="%s" width="%s" height="%s" rx="%s" fill="%s" stroke="%s" stroke-width="1.4" stroke-dasharray="%s"/>`,
+	c.put(`<g class="%s" data-node="%s"><title>%s</title>`, class, n.ID, strings.Join(slices.Insert(remarksOn(n), 0, nameOf(n)), "\n"))
+	c.put(`<rect x="%s" y="%s" width="%s" height="%s" rx="%s" fill="%s" stroke="%s" stroke-width="1.4" stroke-dasharray="%s"/>`,
 		x, y, width, height, corner, p.fill, p.stroke, dashes)
-	c.printf(`<text class="label" font-size="%d" font-weight="%s" text-anchor="middle" fill="%s">`, labelSize, weight, p.text)
+	c.put(`<text class="label" font-size="%s" font-weight="%s" text-anchor="middle" fill="%s">`, labelSize, weight, p.text)
 	x, y = x+width/2, y+padding-4
 	for _, text := range f.lines {
 		y += lineHeight
-		c.printf(`<tspan x="%s" y="%s">%s</tspan>`, x, y, text)
+		c.put(`<tspan x="%s" y="%s">%s</tspan>`, x, y, text)
 	}
-	c.printf("</text>")
+	c.put("</text>")
 	if f.remark != "" {
-		c.printf(`<text class="remark" x="%s" y="%s" font-size="%d" text-anchor="middle" fill="%s">%s</text>`, x, y+smallSize+4, smallSize, remarkColour, f.remark)
+		c.put(`<text class="remark" x="%s" y="%s" font-size="%s" text-anchor="middle" fill="%s">%s</text>`, x, y+smallSize+4, smallSize, remarkColour, f.remark)
 	}
-	c.printf("</g>\n")
+	c.put("</g>\n")
 }
 
 // gate draws a gate on the line below its node, or in the place of a group.
@@ -252,8 +256,8 @@ func (d *drawing) gate(c *canvas, f *figure) {
 		along, attribute = f.start+f.depth/2, "data-node"
 	}
 	x, y := d.point(f.centre, along)
-	c.printf(`<g class="%s" %s="%s"><title>%s</title>`, class, attribute, f.node.ID, hint)
-	c.printf(`<rect x="%s" y="%s" width="%d" height="%d" rx="%d" fill="%s" stroke="%s" stroke-width="1.4" stroke-dasharray="%s"/>`,
+	c.put(`<g class="%s" %s="%s"><title>%s</title>`, class, attribute, f.node.ID, hint)
+	c.put(`<rect x="%s" y="%s" width="%s" height="%s" rx="%s" fill="%s" stroke="%s" stroke-width="1.4" stroke-dasharray="%s"/>`,
 		x-gateWidth/2, y-gateHeight/2, gateWidth, gateHeight, gateHeight/2, p.fill, p.stroke, dashes)
-	c.printf(`<text x="%s" y="%s" font-size="%d" font-weight="bold" text-anchor="middle" fill="%s">%s</text></g>`+"\n", x, y+4, smallSize, p.text, name)
+	c.put(`<text x="%s" y="%s" font-size="%s" font-weight="bold" text-anchor="middle" fill="%s">%s</text></g>`+"\n", x, y+4, smallSize, p.text, name)
 }

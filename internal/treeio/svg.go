@@ -2,6 +2,7 @@ package treeio
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -27,24 +28,27 @@ func Diagram(t *tree.Tree) string {
 	var c canvas
 	d := draw(t)
 	c.open(d.width+2*edge, d.height+2*edge, nameOf(t.Goal))
-	c.printf(`<g class="tree" data-tree="%s" transform="translate(%d %d)">`+"\n", t.ID, edge, edge)
+	c.put(`<g class="tree" data-tree="%s" transform="translate(%s %s)">`+"\n", t.ID, edge, edge)
 	d.paint(&c)
-	c.printf("</g>\n</svg>\n")
+	c.put("</g>\n</svg>\n")
 	return c.String()
 }
 
 func (c *canvas) open(width, height float64, title string) {
 	width, height = math.Ceil(width), math.Ceil(height)
-	c.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="attack-tree" width="%s" height="%s" viewBox="0 0 %s %s" role="group" aria-label="%s" `+
+	c.put(`<svg xmlns="http://www.w3.org/2000/svg" class="attack-tree" width="%s" height="%s" viewBox="0 0 %s %s" role="group" aria-label="%s" `+
 		`font-family="Helvetica, Arial, 'Liberation Sans', sans-serif">`+"\n", width, height, width, height, title)
 }
 
 // An svgEncoder stacks its trees in one picture.
 type svgEncoder struct {
-	out           *bufio.Writer
-	warn          func(string)
+	out  *bufio.Writer
+	warn func(string)
+	// body holds the tree being drawn, and drawn the size bytes of those before
+	// it. One growing buffer would take thrice the room.
 	body          canvas
-	trees         int
+	drawn         [][]byte
+	size          int
 	title         string
 	width, height float64
 }
@@ -54,33 +58,35 @@ func newSVG(out *bufio.Writer, options Options) encoder {
 }
 
 func (e *svgEncoder) tree(t *tree.Tree) error {
-	if e.body.Len() > maxPicture {
-		return fmt.Errorf("one SVG picture has no room for more than these %d trees: use the html format", e.trees)
+	if e.size > maxPicture {
+		return fmt.Errorf("one SVG picture has no room for more than these %d trees: use the html format", len(e.drawn))
 	}
-	if e.trees++; e.trees == 1 {
+	if len(e.drawn) == 0 {
 		e.title = nameOf(t.Goal)
 	} else {
-		e.title = fmt.Sprintf("%d attack trees", e.trees)
-		e.body.printf(`<line class="rule" x1="0" x2="100%%" y1="%s" y2="%s" stroke="#d9dee4"/>`+"\n", e.height, e.height)
+		e.title = fmt.Sprintf("%d attack trees", len(e.drawn)+1)
+		e.body.put(`<line class="rule" x1="0" x2="100%" y1="%s" y2="%s" stroke="#d9dee4"/>`+"\n", e.height, e.height)
 	}
 	d := draw(t)
 	width := max(d.width, narrowestPicture)
-	e.body.printf(`<g class="tree" data-tree="%s">`+"\n", t.ID)
+	e.body.put(`<g class="tree" data-tree="%s">`+"\n", t.ID)
 	e.height += margin - 6
 	e.text(line{text: safe.Line(t.Title)}, "heading", 16, width)
 	for _, l := range summaryOf(t) {
 		e.text(l, "summary", 12, width)
 	}
-	e.body.printf(`<g transform="translate(%s %s)">`+"\n", margin+(width-d.width)/2, e.height+margin)
+	e.body.put(`<g transform="translate(%s %s)">`+"\n", margin+(width-d.width)/2, e.height+margin)
 	d.paint(&e.body)
-	e.body.printf("</g>\n")
+	e.body.put("</g>\n")
 	e.height += d.height + 2*margin - 6
 	e.text(line{text: legendOf(t)}, "legend", smallSize, width)
 	for _, l := range creditsOf(t) {
 		e.text(l, "credit", smallSize, width)
 	}
-	e.body.printf("</g>\n")
+	e.body.put("</g>\n")
 	e.width, e.height = max(e.width, width+2*margin), e.height+margin
+	e.drawn, e.size = append(e.drawn, bytes.Clone(e.body.Bytes())), e.size+e.body.Len()
+	e.body.Reset()
 	return nil
 }
 
@@ -94,12 +100,12 @@ func (e *svgEncoder) text(l line, class string, size, width float64) {
 		weight, colour = "bold", inkColour
 	}
 	if l.url != "" {
-		e.body.printf(`<a href="%s">`, l.url)
-		defer e.body.printf("</a>\n")
+		e.body.put(`<a href="%s">`, l.url)
+		defer e.body.put("</a>\n")
 	}
 	for _, text := range wrap(clip(l.text), width, pixels(size, weight == "bold")) {
 		e.height += size + 5
-		e.body.printf(`<text class="%s" x="%d" y="%s" font-size="%s" font-weight="%s" fill="%s">%s</text>`+"\n", class, margin, e.height, size, weight, colour, text)
+		e.body.put(`<text class="%s" x="%s" y="%s" font-size="%s" font-weight="%s" fill="%s">%s</text>`+"\n", class, margin, e.height, size, weight, colour, text)
 	}
 }
 
@@ -117,7 +123,7 @@ func legendOf(t *tree.Tree) string {
 }
 
 func (e *svgEncoder) end() error {
-	if e.trees == 0 {
+	if len(e.drawn) == 0 {
 		e.height = margin - 6
 		e.text(line{text: noTrees}, "heading", 16, narrowestPicture)
 		e.width, e.height = narrowestPicture, e.height+margin
@@ -127,8 +133,11 @@ func (e *svgEncoder) end() error {
 	}
 	var head canvas
 	head.open(e.width, e.height, cmp.Or(e.title, noTrees))
-	head.printf(`<rect class="background" width="100%%" height="100%%" fill="#ffffff"/>` + "\n")
+	head.put(`<rect class="background" width="100%" height="100%" fill="#ffffff"/>` + "\n")
 	e.out.Write(head.Bytes())
+	for _, markup := range e.drawn {
+		e.out.Write(markup)
+	}
 	e.out.Write(e.body.Bytes())
 	e.out.WriteString("</svg>\n")
 	return nil
