@@ -71,10 +71,10 @@ func writeMitigations(out io.Writer, mitigations []advise.Mitigation) {
 		fmt.Fprintln(out, "\nMitigations")
 	}
 	for i, m := range mitigations {
-		fmt.Fprintf(out, "%3d. %s\n", i+1, clip(m.Text, shownText))
+		fmt.Fprintf(out, "%3d. %s\n", i+1, safe.Clip(m.Text, shownText))
 		for _, s := range m.Sources[:min(len(m.Sources), shownSources)] {
 			name := cmp.Or(map[string]string{"report": "this report", "tree": "tree " + s.ID}[s.Kind], s.ID)
-			fmt.Fprintf(out, "       %s\n", joinNotes(name, cmp.Or(safe.URL(s.URL), clip(s.Title, 60)), s.Author, s.Licence))
+			fmt.Fprintf(out, "       %s\n", joinNotes(name, cmp.Or(safe.URL(s.URL), safe.Clip(s.Title, 60)), s.Author, s.Licence))
 		}
 		if more := len(m.Sources) - shownSources; more > 0 {
 			fmt.Fprintf(out, "       and %d more\n", more)

@@ -14,6 +14,7 @@ import (
 	"synat/internal/label"
 	"synat/internal/llm"
 	"synat/internal/prompted"
+	"synat/internal/safe"
 )
 
 const noComparison = "none"
@@ -166,7 +167,7 @@ func flawless[T any](items []T) iter.Seq2[T, error] {
 func writeVariants(w io.Writer, variants []variant) error {
 	width := 16
 	for _, v := range variants {
-		width = max(width, len(clip(v.Name, 60)))
+		width = max(width, len(safe.Clip(v.Name, 60)))
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "%-*s  scope: P     R    F1  event F1  relation F1   AHD  TEDS  unanswered\n", width, counted(variants[0].Threads, "thread"))
@@ -176,7 +177,7 @@ func writeVariants(w io.Writer, variants []variant) error {
 			scope = fmt.Sprintf("%5.1f %5.1f %5.1f", v.Scope.Precision(), v.Scope.Recall(), v.Scope.F1())
 		}
 		fmt.Fprintf(&out, "%-*s  %20s %9.1f %12.1f %5.1f %5.1f %11d\n",
-			width, clip(v.Name, 60), scope, v.Event.F1(), v.Relation.F1(), v.AHD.Percent(), v.TEDS.Percent(), v.Unanswered)
+			width, safe.Clip(v.Name, 60), scope, v.Event.F1(), v.Relation.F1(), v.AHD.Percent(), v.TEDS.Percent(), v.Unanswered)
 	}
 	_, err := io.WriteString(w, out.String())
 	return err

@@ -57,17 +57,28 @@ func jsonFlag(cmd *cobra.Command, format *string) {
 	choiceFlag(cmd, format, "format", "format of the output", "text", "json")
 }
 
-func writeJSONLines[T any](w io.Writer, values []T) error {
-	out := bufio.NewWriter(w)
+// jsonLines returns a function that writes a value as one safe line.
+func jsonLines(w io.Writer) func(any) error {
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	for _, v := range values {
+	return func(v any) error {
 		line.Reset()
 		if err := encoder.Encode(v); err != nil {
 			return err
 		}
-		_, _ = out.Write(safe.JSON(line.Bytes())) // a failed write is kept for Flush
+		_, err := w.Write(safe.JSON(line.Bytes()))
+		return err
+	}
+}
+
+func writeJSONLines[T any](w io.Writer, values []T) error {
+	out := bufio.NewWriter(w)
+	write := jsonLines(out)
+	for _, v := range values {
+		if err := write(v); err != nil {
+			return err
+		}
 	}
 	return out.Flush()
 }

@@ -38,12 +38,3 @@ func counted(n int, noun string) string {
 func joinNotes(notes ...string) string {
 	return safe.Line(strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), " · "))
 }
-
-// clip returns text as a safe line of at most some characters.
-func clip(text string, most int) string {
-	line := []rune(safe.Line(text))
-	if len(line) > most {
-		line = append(line[:most-1], '…')
-	}
-	return string(line)
-}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -189,19 +190,22 @@ func readList(stdin io.Reader) (string, error) {
 
 func (f *rankFlags) rank(cmd *cobra.Command, base *kb.Base) error {
 	ctx, stderr := cmd.Context(), cmd.ErrOrStderr()
-	page, err := base.Rank(ctx, f.RankQuery)
+	var facts kb.RankFacts
+	err := f.output.write(cmd, []string{base.Path()}, func(w io.Writer) (err error) {
+		write, flush := rankingWriter(w, f.Method, f.format)
+		if facts, err = base.EachRanked(ctx, f.RankQuery, write); err != nil {
+			return err
+		}
+		return flush()
+	})
 	if err != nil {
 		return err
 	}
-	write := func(w io.Writer) error { return writeRanking(w, page.Entries, f.Method, f.format) }
-	if err := f.output.write(cmd, []string{base.Path()}, write); err != nil {
-		return err
+	if facts.Total > 0 && facts.Caveat != "" {
+		warn(cmd, "warning: %s", facts.Caveat)
 	}
-	if page.Total > 0 && page.Caveat != "" {
-		warn(cmd, "warning: %s", page.Caveat)
-	}
-	if page.Total > 0 && f.format == "text" {
-		fmt.Fprintf(stderr, "%d of %d by %s, as of %s\n", len(page.Entries), page.Total, f.Method, page.Day)
+	if facts.Total > 0 && f.format == "text" {
+		fmt.Fprintf(stderr, "%d of %d by %s, as of %s\n", min(cmp.Or(f.Limit, facts.Total), facts.Total), facts.Total, f.Method, facts.Day)
 	}
 	unranked, err := base.Unrankable(ctx, f.IDs, f.AsOf)
 	for _, cause := range unranked {
@@ -212,7 +216,7 @@ func (f *rankFlags) rank(cmd *cobra.Command, base *kb.Base) error {
 		return err
 	case len(unranked) > 0:
 		return fmt.Errorf("%s could not be ranked", counted(len(unranked), "id"))
-	case page.Total == 0:
+	case facts.Total == 0:
 		return errors.New("no vulnerability in the knowledge base matches; 'synat sync' and 'synat import' add them")
 	}
 	return nil

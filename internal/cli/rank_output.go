@@ -12,34 +12,31 @@ import (
 	"synat/internal/safe"
 )
 
-func writeRanking(w io.Writer, entries []rank.Entry, method rank.Method, format string) error {
+// rankingWriter returns functions that write one entry, and what is still buffered.
+func rankingWriter(w io.Writer, method rank.Method, format string) (write func(rank.Entry) error, flush func() error) {
+	out := bufio.NewWriter(w)
 	switch format {
 	case "json":
-		return writeJSONLines(w, entries)
+		line := jsonLines(out)
+		return func(e rank.Entry) error { return line(e) }, out.Flush
 	case "csv":
-		return writeRankingCSV(w, entries)
+		rows := csv.NewWriter(out)                                                    // which shares out's buffer
+		_ = rows.Write([]string{"rank", "id", "score", "known_exploited", "reasons"}) // a failed write is kept
+		return func(e rank.Entry) error { return rows.Write(rankingRow(e)) }, out.Flush
 	}
-	out := bufio.NewWriter(w)
-	for _, e := range entries {
-		fmt.Fprintf(out, "%4d  %-14s  %8s  %s\n", e.Rank, safe.Line(e.ID), e.Spell(method), clip(e.Description, 68))
+	return func(e rank.Entry) error {
+		_, err := fmt.Fprintf(out, "%4d  %-14s  %8s  %s\n", e.Rank, safe.Line(e.ID), e.Spell(method), safe.Clip(e.Description, 68))
 		for _, reason := range e.Reasons {
 			fmt.Fprintf(out, "%32s%s\n", "", safe.Line(reason))
 		}
-	}
-	return out.Flush()
+		return err
+	}, out.Flush
 }
 
-func writeRankingCSV(w io.Writer, entries []rank.Entry) error {
-	out := csv.NewWriter(w)
-	// A failed write is kept for Error.
-	_ = out.Write([]string{"rank", "id", "score", "known_exploited", "reasons"})
-	for _, e := range entries {
-		score := strconv.FormatFloat(e.Score, 'f', -1, 64)
-		if e.Unscored {
-			score = ""
-		}
-		_ = out.Write([]string{strconv.Itoa(e.Rank), safe.Cell(e.ID), score, strconv.FormatBool(e.Listed), safe.Cell(strings.Join(e.Reasons, "; "))})
+func rankingRow(e rank.Entry) []string {
+	score := strconv.FormatFloat(e.Score, 'f', -1, 64)
+	if e.Unscored {
+		score = ""
 	}
-	out.Flush()
-	return out.Error()
+	return []string{strconv.Itoa(e.Rank), safe.Cell(e.ID), score, strconv.FormatBool(e.Listed), safe.Cell(strings.Join(e.Reasons, "; "))}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"synat/internal/kb"
+	"synat/internal/safe"
 )
 
 func searchCommand() *cobra.Command {
@@ -89,7 +90,7 @@ func writeSummaries(w io.Writer, summaries []kb.Summary) error {
 		if s.Similarity > 0 {
 			notes = append(notes, fmt.Sprintf("similarity %.2f", s.Similarity))
 		}
-		fmt.Fprintf(&text, "%-12s  %s\n%14s%s\n", s.ID, clip(line, 100), "", joinNotes(notes...))
+		fmt.Fprintf(&text, "%-12s  %s\n%14s%s\n", s.ID, safe.Clip(line, 100), "", joinNotes(notes...))
 	}
 	_, err := io.WriteString(w, text.String())
 	return err

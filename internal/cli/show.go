@@ -112,7 +112,7 @@ func (r *treeReport) writeText(w io.Writer) error {
 	if len(r.Parts) > 1 {
 		fmt.Fprintf(&text, "\nMerged from %d trees\n", len(r.Parts))
 		for _, part := range r.Parts {
-			fmt.Fprintf(&text, "%-12s  %s\n", part.ID, joinNotes(string(part.Status), clip(part.Goal, 50), clip(cmp.Or(part.Title, part.Thread), 50)))
+			fmt.Fprintf(&text, "%-12s  %s\n", part.ID, joinNotes(string(part.Status), safe.Clip(part.Goal, 50), safe.Clip(cmp.Or(part.Title, part.Thread), 50)))
 		}
 		if r.Omitted > 0 {
 			fmt.Fprintf(&text, "All of the above leaves out %s, which --all adds.\n", counted(r.Omitted, "more part"))
@@ -136,18 +136,15 @@ func (r *treeReport) writeText(w io.Writer) error {
 }
 
 func showCatalogEntry(ctx context.Context, w io.Writer, base *kb.Base, id, format string) error {
-	entries, err := base.CatalogEntries(ctx, id)
+	e, err := base.CatalogEntry(ctx, id)
 	switch {
 	case err != nil:
 		return err
-	case len(entries) == 0:
-		return fmt.Errorf("%s is %w: add MITRE's catalogues with 'synat sync' or 'synat import'", id, kb.ErrNotFound)
 	case format == "json":
-		return writeJSONLines(w, entries)
+		return writeJSONLines(w, []*catalog.Entry{e})
 	case format != "text":
 		return usageErrorf("an entry of a catalogue is shown as text or json")
 	}
-	e := entries[0]
 	lines := []string{e.ID + " " + e.Name, e.URL(), "", e.Description}
 	if related := slices.Concat(e.Parents, e.Related); len(related) > 0 {
 		lines = append(lines, "", "Related: "+strings.Join(related, ", "))

@@ -32,7 +32,7 @@ func (s *statusLine) show(text string) {
 	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		// A line that wraps could not be rewritten.
 		if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 1 {
-			text = clip(text, columns-1)
+			text = safe.Clip(text, columns-1)
 		}
 		fmt.Fprintf(stderr, "\r%-*s", s.width, safe.Line(text))
 		s.width = utf8.RuneCountInString(text)

@@ -1,7 +1,10 @@
 package kb
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"strings"
 
 	"synat/internal/catalog"
 )
@@ -31,6 +34,24 @@ func (b *Base) ImportCatalog(ctx context.Context, c *catalog.Catalog) (changed i
 		return err
 	})
 	return changed, err
+}
+
+// CatalogEntry returns the entry of a CWE or CAPEC id, however it is typed. A
+// bare number is a CWE.
+func (b *Base) CatalogEntry(ctx context.Context, id string) (*catalog.Entry, error) {
+	name := catalog.CWE
+	if strings.HasPrefix(strings.ToUpper(id), catalog.CAPEC) {
+		name = catalog.CAPEC
+	}
+	id, err := catalog.ParseID(name, id)
+	if err != nil {
+		return nil, refuse("%v", err)
+	}
+	entries, err := b.CatalogEntries(ctx, id)
+	if err != nil || len(entries) == 0 {
+		return nil, cmp.Or(err, fmt.Errorf("%s is %w: add MITRE's catalogues with 'synat sync' or 'synat import'", id, ErrNotFound))
+	}
+	return &entries[0], nil
 }
 
 // CatalogEntries returns those of some CWE and CAPEC ids that the base holds.

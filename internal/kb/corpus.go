@@ -30,7 +30,7 @@ func (s Selection) isAll() bool { return s.IDs == nil && s.Year == 0 && s.Produc
 // where is the selection as a condition on the vulnerabilities table. It counts
 // as in KEV what was listed by asOf, or ever if that is zero.
 func (s Selection) where(asOf time.Time) (condition string, args []any) {
-	condition = "n NOT IN (SELECT n FROM vulnerabilities WHERE rejected)"
+	condition = "1"
 	and := func(more string, values ...any) { condition, args = condition+" AND "+more, append(args, values...) }
 	if s.IDs != nil {
 		and(`id IN (SELECT value FROM json_each(?)
@@ -53,6 +53,8 @@ func (s Selection) where(asOf time.Time) (condition string, args []any) {
 		and("id NOT IN (SELECT id FROM vulnerability_evidence WHERE kind = ? AND (? OR date < ?))",
 			string(vuln.KEV), asOf.IsZero(), asOf.AddDate(0, 0, 1).Unix())
 	}
+	// Last, as SQLite tests in this order and few rows get so far.
+	and("n NOT IN (SELECT n FROM vulnerabilities WHERE rejected)")
 	return condition, args
 }
 
@@ -61,7 +63,7 @@ func (s Selection) where(asOf time.Time) (condition string, args []any) {
 // backtest winds it back itself.
 func (b *Base) Corpus(ctx context.Context, epssBy time.Time) (c *corpus.Corpus, err error) {
 	err = b.view(ctx, func(t *txn) error {
-		if c, err = loadCorpus(t, Selection{}, time.Time{}); err != nil {
+		if c, err = loadCorpus(t, Selection{}, time.Time{}, true); err != nil {
 			return err
 		}
 		c.Day = corpus.DayOf(time.Now())
@@ -71,7 +73,8 @@ func (b *Base) Corpus(ctx context.Context, epssBy time.Time) (c *corpus.Corpus, 
 }
 
 // loadCorpus returns the selected flaws, in order of id, with their evidence.
-func loadCorpus(t *txn, s Selection, asOf time.Time) (*corpus.Corpus, error) {
+// Without text, they have no description, weakness or product.
+func loadCorpus(t *txn, s Selection, asOf time.Time, text bool) (*corpus.Corpus, error) {
 	c := &corpus.Corpus{}
 	if s.isAll() {
 		var size int
@@ -91,21 +94,24 @@ func loadCorpus(t *txn, s Selection, asOf time.Time) (*corpus.Corpus, error) {
 		return names[name]
 	}
 	where, args := s.where(asOf)
-	err := t.each("SELECT id, published, modified, cwes, scores, products, description FROM vulnerabilities WHERE "+where,
-		into{&row.id, &row.published, &row.modified, &row.cwes, &row.scores, &row.products, &row.description}, func() error {
-			if _, ok := scores[row.scores]; !ok {
-				all := (&vulnerabilityRow{scores: row.scores}).record().Scores
-				scores[row.scores] = slices.CompactFunc(all, func(a, b vuln.CVSS) bool { return a.Major() == b.Major() })
-			}
-			cwe, _, _ := strings.Cut(row.cwes, " ")
-			product, _, _ := strings.Cut(row.products, "\n")
-			vendor, product, _ := strings.Cut(product, " ")
-			c.Flaws = append(c.Flaws, corpus.Flaw{
-				ID: row.id, Description: row.description, Published: publishedBy(&row), Scores: scores[row.scores],
-				CWE: share(cwe), Vendor: share(vendor), Product: share(product),
-			})
-			return nil
-		}, args...)
+	columns, values := "id, published, modified, scores", into{&row.id, &row.published, &row.modified, &row.scores}
+	if text {
+		columns, values = columns+", cwes, products, description", append(values, &row.cwes, &row.products, &row.description)
+	}
+	err := t.each("SELECT "+columns+" FROM vulnerabilities WHERE "+where, values, func() error {
+		if _, ok := scores[row.scores]; !ok {
+			all := (&vulnerabilityRow{scores: row.scores}).record().Scores
+			scores[row.scores] = slices.CompactFunc(all, func(a, b vuln.CVSS) bool { return a.Major() == b.Major() })
+		}
+		cwe, _, _ := strings.Cut(row.cwes, " ")
+		product, _, _ := strings.Cut(row.products, "\n")
+		vendor, product, _ := strings.Cut(product, " ")
+		c.Flaws = append(c.Flaws, corpus.Flaw{
+			ID: row.id, Description: row.description, Published: publishedBy(&row), Scores: scores[row.scores],
+			CWE: share(cwe), Vendor: share(vendor), Product: share(product),
+		})
+		return nil
+	}, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -165,13 +171,11 @@ func loadEPSS(t *txn, c *corpus.Corpus, asOf time.Time, most int) error {
 		c.Flaws[i].EPSS = all[i*len(keys) : (i+1)*len(keys)]
 	}
 	for n, key := range keys {
-		scores, err := epssOf(t, key)
-		if err != nil {
-			return err
-		}
-		for i := range c.Flaws {
-			c.Flaws[i].EPSS[n] = scores.Scores[c.Flaws[i].ID].Probability
-		}
+		err = cmp.Or(err, eachEPSS(t, key, nil, func(id []byte, score vuln.EPSSScore) {
+			if f := findFlaw(c, string(id)); f != nil {
+				f.EPSS[n] = score.Probability
+			}
+		}))
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package kb
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"maps"
@@ -59,28 +60,29 @@ func epssOf(t *txn, key int64, ids ...string) (vuln.EPSS, error) {
 	if found, err := t.get("SELECT model, size FROM epss_days WHERE day = ?", into{&day.Model, &size}, key); !found {
 		return day, err
 	}
+	day.Date, day.Scores = fromUnix(key), make(map[string]vuln.EPSSScore, cmp.Or(len(ids), size))
+	return day, eachEPSS(t, key, ids, func(id []byte, score vuln.EPSSScore) { day.Scores[string(id)] = score })
+}
+
+// eachEPSS calls a function on the scores that epssOf returns. It must not keep id.
+func eachEPSS(t *txn, key int64, ids []string, f func(id []byte, score vuln.EPSSScore)) error {
 	wanted := map[string]bool{}
-	if len(ids) > 0 {
-		size = len(ids)
-	}
 	for _, id := range ids {
 		wanted[id], wanted[id[:max(0, len(id)-epssSuffix)]] = true, true
 	}
-	day.Date, day.Scores = fromUnix(key), make(map[string]vuln.EPSSScore, size)
 	var prefix, block []byte
-	err := t.each("SELECT prefix, scores FROM epss_blocks WHERE day = ?", into{&prefix, &block}, func() error {
+	return t.each("SELECT prefix, scores FROM epss_blocks WHERE day = ?", into{&prefix, &block}, func() error {
 		if len(ids) > 0 && !wanted[string(prefix)] {
 			return nil
 		}
 		id := slices.Grow(prefix, epssSuffix)
 		for entry := range slices.Chunk(block, epssEntry) {
 			if id = append(id[:len(prefix)], entry[:epssSuffix]...); len(ids) == 0 || wanted[string(id)] {
-				day.Scores[string(id)] = decodeEPSS(entry)
+				f(id, decodeEPSS(entry))
 			}
 		}
 		return nil
 	}, key)
-	return day, err
 }
 
 func decodeEPSS(entry []byte) vuln.EPSSScore {

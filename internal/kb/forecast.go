@@ -1,8 +1,10 @@
 package kb
 
 import (
+	"cmp"
 	"context"
 	"runtime/debug"
+	"sort"
 	"strings"
 	"sync"
 
@@ -31,14 +33,11 @@ func (b *Base) RefreshForecast(ctx context.Context) error {
 	// garbage again would double the memory of an import.
 	defer debug.SetGCPercent(debug.SetGCPercent(35))
 	q := RankQuery{Options: rank.Options{Method: rank.Forecast}}
-	c, ranking, err := b.compute(ctx, q)
+	c, ranking, err := b.compute(ctx, q, false)
 	if err != nil {
 		return err
 	}
-	for i := range c.Flaws {
-		c.Flaws[i].Description = "" // to make room for SQLite's cache
-	}
-	debug.FreeOSMemory()
+	debug.FreeOSMemory() // to make room for SQLite's cache
 	return b.update(ctx, func(t *txn) error {
 		// Another process may have stored a forecast as new, or newer.
 		changed, err := t.exec("UPDATE forecast_state SET (revision, version, day, caveat) = (?1, ?2, ?3, ?4) WHERE revision < ?1 OR version != ?2",
@@ -70,13 +69,12 @@ func (b *Base) staleForecast(ctx context.Context) (revision int64, stale bool, e
 }
 
 // eachForecast runs the rest of a query on forecasts joined to their vulnerabilities.
-func eachForecast(t *txn, f func(rank.Entry), rest string, args ...any) error {
+func eachForecast(t *txn, f func(rank.Entry) error, rest string, args ...any) error {
 	var e rank.Entry
 	var reasons string
 	return t.each("SELECT rank, id, score, reasons, description FROM "+rest, into{&e.Rank, &e.ID, &e.Score, &reasons, &e.Description}, func() error {
 		e.Listed, e.Reasons = e.Score == 1, splitList(reasons, "\n")
-		f(e)
-		return nil
+		return f(e)
 	}, args...)
 }
 
@@ -85,53 +83,59 @@ func eachForecast(t *txn, f func(rank.Entry), rest string, args ...any) error {
 func (b *Base) Forecasts(ctx context.Context, ids []string) (map[string]rank.Entry, error) {
 	entries := make(map[string]rank.Entry, len(ids))
 	err := b.view(ctx, func(t *txn) error {
-		return eachForecast(t, func(e rank.Entry) { entries[e.ID] = e },
+		return eachForecast(t, func(e rank.Entry) error { entries[e.ID] = e; return nil },
 			"(SELECT value AS id FROM json_each(?)) CROSS JOIN vulnerabilities USING (id) CROSS JOIN forecasts USING (n)", encode(ids))
 	})
 	return entries, err
 }
 
-func (b *Base) storedRank(ctx context.Context, q RankQuery) (*RankPage, error) {
+func (b *Base) storedRank(ctx context.Context, q RankQuery, yield func(rank.Entry) error) (facts RankFacts, err error) {
 	if err := b.RefreshForecast(ctx); err != nil {
-		return nil, err
+		return facts, err
 	}
-	page := &RankPage{}
-	err := b.view(ctx, func(t *txn) error {
-		if _, err := t.get("SELECT day, caveat FROM forecast_state", into{&page.Day, &page.Caveat}); err != nil {
-			return err
-		}
+	err = b.view(ctx, func(t *txn) error {
 		// Ranks are dense and KEV's entries lead, so the commonest selections are ranges.
-		var first, last int
-		if _, err := t.get("SELECT ifnull((SELECT rank FROM forecasts WHERE score < 1 OR NOT ? ORDER BY rank), last + 1), last FROM (SELECT ifnull(max(rank), 0) AS last FROM forecasts)",
-			into{&first, &last}, q.Unlisted); err != nil {
+		first, last := 1, 0
+		_, err := t.get("SELECT day, caveat, (SELECT ifnull(max(rank), 0) FROM forecasts) FROM forecast_state", into{&facts.Day, &facts.Caveat, &last})
+		if err == nil && q.Unlisted {
+			first, err = firstUnlisted(t, last)
+		}
+		if err != nil {
 			return err
 		}
-		q.Unlisted = false
-		limit := -1
-		if q.Limit > 0 {
-			limit = q.Limit
-		}
-		add := func(e rank.Entry) {
-			e.Rank = q.Offset + len(page.Entries) + 1
-			page.Entries = append(page.Entries, e)
+		place := q.Offset
+		next := func(e rank.Entry) error {
+			place++
+			e.Rank = place
+			return yield(e)
 		}
 		const ordered = "forecasts CROSS JOIN vulnerabilities USING (n) WHERE "
-		if q.isAll() {
-			page.Total = last - first + 1
-			return eachForecast(t, add, ordered+"rank >= ? ORDER BY rank LIMIT ?", first+q.Offset, limit)
+		if q.Unlisted = false; q.isAll() {
+			facts.Total = last - first + 1
+			return eachForecast(t, next, ordered+"rank >= ? ORDER BY rank LIMIT ?", first+q.Offset, cmp.Or(q.Limit, -1))
 		}
 		where, args := q.where(q.AsOf)
 		ranks, err := column[int](t, "SELECT rank FROM vulnerabilities CROSS JOIN forecasts USING (n) WHERE "+where+" AND rank >= ? ORDER BY rank", append(args, first)...)
 		if err != nil {
 			return err
 		}
-		page.Total = len(ranks)
+		facts.Total = len(ranks)
 		for _, n := range rank.Window(ranks, q.Offset, q.Limit) {
-			if err := eachForecast(t, add, ordered+"rank = ?", n); err != nil {
+			if err := eachForecast(t, next, ordered+"rank = ?", n); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	return page, err
+	return facts, err
+}
+
+// firstUnlisted returns the rank after those of KEV's entries, which alone score 1.
+func firstUnlisted(t *txn, last int) (first int, err error) {
+	first = 1 + sort.Search(last, func(i int) bool {
+		unlisted, failed := t.get("SELECT 1 FROM forecasts WHERE rank = ? AND score < 1", into{new(int)}, i+1)
+		err = cmp.Or(err, failed)
+		return unlisted
+	})
+	return first, err
 }

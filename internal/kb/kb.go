@@ -61,7 +61,7 @@ func Open(ctx context.Context, path string) (*Base, error) {
 	if b.read, err = newPool(path, "_pragma=query_only(1)", "BEGIN", 32+2*runtime.GOMAXPROCS(0)); err != nil {
 		return nil, err
 	}
-	if b.write, err = newPool(path, "_pragma=synchronous(normal)&_pragma=foreign_keys(1)&_pragma=cache_size(-65536)"+
+	if b.write, err = newPool(path, "_pragma=synchronous(normal)&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)"+
 		"&_pragma=temp_store(memory)&_pragma=journal_size_limit(67108864)", "BEGIN IMMEDIATE", 1); err != nil {
 		return nil, errors.Join(err, b.read.close())
 	}

@@ -1,7 +1,9 @@
 package kb
 
 import (
+	"context"
 	"database/sql"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -83,4 +85,33 @@ func TestReadersPassAWriter(t *testing.T) {
 		}
 		return err
 	}))
+}
+
+func TestATransactionThatFailsLeavesNothingToTheNext(t *testing.T) {
+	b := newBase(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	for _, fail := range []func(*txn) error{
+		func(tx *txn) error { cancel(); _, err := tx.exec("SELECT 1"); return err },
+		func(tx *txn) error { return errors.Join(tx.script("ROLLBACK"), errEnough) }, // as SQLite does on a full disk
+		func(*txn) error { panic("broken") },
+	} {
+		func() {
+			defer func() { _ = recover() }()
+			if b.update(ctx, func(tx *txn) error {
+				_, err := tx.exec("INSERT INTO cursors VALUES ('site', 'lost')")
+				check(t, err)
+				return fail(tx)
+			}) == nil {
+				t.Error("the transaction succeeded")
+			}
+		}()
+		ctx = t.Context()
+		check(t, b.update(ctx, func(tx *txn) error {
+			found, err := tx.get("SELECT 1 FROM cursors", into{new(int)})
+			if found {
+				t.Error("a failed write was kept")
+			}
+			return err
+		}))
+	}
 }

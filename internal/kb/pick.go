@@ -79,15 +79,18 @@ func (p *picker) few() (few bool, err error) {
 }
 
 func (p *picker) inOrder() error {
-	few, err := p.few()
 	where, order := p.probe(), " ORDER BY created DESC, id"
-	if few {
-		where = p.where
+	if where != p.where {
+		if few, err := p.few(); err != nil {
+			return err
+		} else if few {
+			where = p.where
+		}
 	}
 	if p.Waiting {
 		order = " ORDER BY readability DESC, id"
 	}
-	return cmp.Or(err, p.takeAll("SELECT cluster FROM trees t WHERE "+where+order, p.args...))
+	return p.takeAll("SELECT cluster FROM trees t WHERE "+where+order, p.args...)
 }
 
 // byWords tries the goals first, as a common word fills a page from those alone.

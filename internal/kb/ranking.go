@@ -23,34 +23,61 @@ type RankQuery struct {
 	Offset, Limit int
 }
 
+// RankFacts describe a whole ranking.
+type RankFacts struct {
+	Total  int        // in the selection
+	Day    corpus.Day // that the ranking speaks for
+	Caveat string     // how far to trust the scores, or ""
+}
+
 // A RankPage is a stretch of a ranking. Ranks count within the selection.
 type RankPage struct {
 	Entries []rank.Entry
-	Total   int        // in the selection
-	Day     corpus.Day // that the ranking speaks for
-	Caveat  string     // how far to trust the scores, or ""
+	RankFacts
 }
 
 // Rank ranks vulnerabilities. Today's forecast is stored, so its pages take
-// milliseconds; any other ranking is computed anew, which takes seconds.
-func (b *Base) Rank(ctx context.Context, q RankQuery) (*RankPage, error) {
-	if q.Method == "" {
-		q.Method = rank.Forecast
-	}
-	if q.Method == rank.Forecast && q.AsOf.IsZero() && len(q.Evidence) == 0 {
-		return b.storedRank(ctx, q)
-	}
-	c, ranking, err := b.compute(ctx, q)
-	if err != nil {
-		return nil, err
-	}
-	return &RankPage{ranking.Page(q.Offset, q.Limit), len(ranking.Flaws), c.Day, ranking.Caveat}, nil
+// milliseconds; any other ranking is computed anew, which may take seconds.
+func (b *Base) Rank(ctx context.Context, q RankQuery) (page *RankPage, err error) {
+	page = &RankPage{}
+	page.RankFacts, err = b.EachRanked(ctx, q, func(e rank.Entry) error { page.Entries = append(page.Entries, e); return nil })
+	return page, err
 }
 
-func (b *Base) compute(ctx context.Context, q RankQuery) (c *corpus.Corpus, ranking *rank.Ranking, err error) {
-	if err := b.view(ctx, func(t *txn) error { c, err = q.load(t); return err }); err != nil {
+// EachRanked is Rank for a page too long to hold: it calls a function on each entry, from the top.
+func (b *Base) EachRanked(ctx context.Context, q RankQuery, yield func(rank.Entry) error) (RankFacts, error) {
+	q.Method = cmp.Or(q.Method, rank.Forecast)
+	if q.Method == rank.Forecast && q.AsOf.IsZero() && len(q.Evidence) == 0 {
+		return b.storedRank(ctx, q, yield)
+	}
+	// Descriptions are most of a corpus, so those of a page are looked up.
+	described := q.Limit == 0
+	c, ranking, err := b.compute(ctx, q, described)
+	if err != nil {
+		return RankFacts{}, err
+	}
+	return RankFacts{len(ranking.Flaws), c.Day, ranking.Caveat}, b.view(ctx, func(t *txn) (err error) {
+		for e := range ranking.Page(q.Offset, q.Limit) {
+			if !described {
+				_, err = t.get("SELECT description FROM vulnerabilities WHERE id = ?", into{&e.Description}, e.ID)
+			}
+			if err = cmp.Or(err, ctx.Err()); err == nil {
+				err = yield(e)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// compute ranks anew. Unless described is set, the entries may lack their descriptions.
+func (b *Base) compute(ctx context.Context, q RankQuery, described bool) (c *corpus.Corpus, ranking *rank.Ranking, err error) {
+	if err := b.view(ctx, func(t *txn) error { c, err = q.load(t, described); return err }); err != nil {
 		return nil, nil, err
 	}
+	c.ReadOnce = !described
 	if ranking, err = rank.Rank(ctx, c, q.Options); err != nil {
 		return nil, nil, cmp.Or(ctx.Err(), refuse("%v", err))
 	}
@@ -58,7 +85,7 @@ func (b *Base) compute(ctx context.Context, q RankQuery) (c *corpus.Corpus, rank
 }
 
 // load reads no more than the method needs, and sets Select if that is more than is ranked.
-func (q *RankQuery) load(t *txn) (*corpus.Corpus, error) {
+func (q *RankQuery) load(t *txn, described bool) (*corpus.Corpus, error) {
 	needed := q.Selection
 	if q.Method.Learns() && !q.isAll() {
 		needed = Selection{}
@@ -70,7 +97,7 @@ func (q *RankQuery) load(t *txn) (*corpus.Corpus, error) {
 		}
 		q.Select = func(f *corpus.Flaw) bool { return selected[f.ID] }
 	}
-	c, err := loadCorpus(t, needed, q.AsOf)
+	c, err := loadCorpus(t, needed, q.AsOf, described || q.Method.ReadsText())
 	switch {
 	case err != nil:
 	case q.Method == rank.Forecast:

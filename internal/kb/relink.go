@@ -5,10 +5,12 @@ import (
 	"context"
 	"database/sql"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
 	"synat/internal/link"
+	"synat/internal/parallel"
 	"synat/internal/thread"
 )
 
@@ -110,37 +112,46 @@ func (r *relinking) start(w *writer, current bool) error {
 		func() error { r.linked[n] = true; return nil }, encode(r.change.IDs)))
 }
 
-func (r *relinking) concerned(t *txn, batch []*member) (concerned []*member, err error) {
-	touched := map[int64]bool{0: true} // imported trees have no thread to ask about
+// concerned asks of each thread, on every core, whether the change touches it.
+func (r *relinking) concerned(t *txn, batch []*member) ([]*member, error) {
+	var threads [][]byte
+	places := map[int64]int{} // in threads
 	for _, m := range batch {
-		if _, asked := touched[m.thread]; !asked && !r.linked[m.n] {
-			var th thread.Thread
-			if _, err := getJSON(t, &th, "SELECT thread FROM threads WHERE n = ?", m.thread); err != nil {
+		if _, asked := places[m.thread]; !asked && m.thread != 0 && !r.linked[m.n] {
+			places[m.thread], threads = len(threads), append(threads, nil)
+			if _, err := t.get("SELECT thread FROM threads WHERE n = ?", into{&threads[len(threads)-1]}, m.thread); err != nil {
 				return nil, err
 			}
-			touched[m.thread] = r.change.Touches(&th)
-		}
-		if touched[m.thread] || r.linked[m.n] {
-			concerned = append(concerned, m)
 		}
 	}
-	return concerned, nil
+	touched := make([]bool, len(threads))
+	err := parallel.For(t.ctx, len(threads), func(i int) {
+		var th thread.Thread
+		// Relinking will report a thread that can't be read.
+		touched[i] = decode(threads[i], &th) != nil || r.change.Touches(&th)
+	})
+	// Imported trees have no thread to ask about.
+	return slices.DeleteFunc(batch, func(m *member) bool { return m.thread != 0 && !r.linked[m.n] && !touched[places[m.thread]] }), err
 }
 
 func (w *writer) indexCVEs() (*link.CVEs, error) {
 	var builder link.Builder
+	var batch []link.CVE
 	var id, description, cwes, urls, products string
 	var published int64
 	err := w.each(`SELECT id, description, published, cwes, products, coalesce(urls, '')
-		FROM vulnerabilities LEFT JOIN vulnerability_references USING (n) WHERE NOT rejected`, into{&id, &description, &published, &cwes, &products, &urls}, func() error {
+		FROM vulnerabilities LEFT JOIN vulnerability_references USING (n) WHERE NOT rejected`, into{&id, &description, &published, &cwes, &products, &urls}, func() (err error) {
 		first, _, _ := strings.Cut(products, "\n")
 		_, product, _ := strings.Cut(first, " ")
-		builder.Add(link.CVE{
+		batch = append(batch, link.CVE{
 			ID: id, Description: description, Product: product, Published: time.Unix(published, 0), CWEs: strings.Fields(cwes), References: strings.Fields(urls),
 		})
-		return nil
+		if len(batch) == relinkBatch {
+			err, batch = builder.Add(w.ctx, batch...), batch[:0]
+		}
+		return err
 	})
-	if err != nil {
+	if err = cmp.Or(err, builder.Add(w.ctx, batch...)); err != nil {
 		return nil, err
 	}
 	if _, err := w.exec("DELETE FROM cve_index"); err != nil {

@@ -47,14 +47,14 @@ type Novelties struct {
 	New   int `json:"new"`
 }
 
-func (n *Novelties) add(novelty link.Novelty, count int) {
+func (n *Novelties) add(novelty link.Novelty) {
 	switch {
 	case novelty > link.Known:
-		n.Early += count
+		n.Early++
 	case novelty == link.Known:
-		n.Known += count
+		n.Known++
 	case novelty == link.New:
-		n.New += count
+		n.New++
 	}
 }
 
@@ -70,6 +70,21 @@ type StrideRow struct {
 	Added int `json:"added"`
 }
 
+func (r *StrideRow) add(mined bool, status Status) {
+	if !mined {
+		r.Imported++
+		return
+	}
+	r.Mined++
+	switch status {
+	case Accepted:
+		r.Accepted++
+	case Rejected:
+		r.Rejected++
+	case Pending:
+	}
+}
+
 // Stats counts the base.
 func (b *Base) Stats(ctx context.Context) (s Stats, err error) {
 	if s.Feeds, err = b.FeedStats(ctx); err != nil {
@@ -82,61 +97,60 @@ func (b *Base) Stats(ctx context.Context) (s Stats, err error) {
 			into{&s.Threads, &s.Trees, &s.Waiting})
 		var c catalog.Catalog
 		s.Catalogs = []catalog.Catalog{}
-		return cmp.Or(err, s.countCWEs(t), s.countStrides(t),
+		return cmp.Or(err, s.countTrees(t), s.countAdded(t),
 			t.each("SELECT * FROM catalogs ORDER BY name DESC", into{&c.Name, &c.Version, &c.Date},
 				func() error { s.Catalogs = append(s.Catalogs, c); return nil }))
 	})
 	return s, err
 }
 
-func (s *Stats) countCWEs(t *txn) error {
-	var cwe string
-	var cve, capec link.Novelty
-	var count int
-	s.ByCWE = []CWERow{}
-	err := t.each("SELECT cwe, min(cve, ?1), min(capec, ?1), count(*) FROM trees NOT INDEXED WHERE thread != 0 AND status != 'rejected' GROUP BY 1, 2, 3",
-		into{&cwe, &cve, &capec, &count}, func() (err error) {
-			if len(s.ByCWE) == 0 || s.ByCWE[len(s.ByCWE)-1].CWE != cwe {
-				row := CWERow{CWE: cwe}
-				row.Name, err = catalogName(t, cwe)
-				s.ByCWE = append(s.ByCWE, row)
-			}
-			for _, row := range []*CWERow{&s.ByCWE[len(s.ByCWE)-1], &s.AllCWEs} {
-				row.Mined += count
-				row.CVE.add(cve, count)
-				row.CAPEC.add(capec, count)
-			}
-			return err
-		}, link.Known+1)
+// countTrees fills both tables in one pass. SQLite would sort the trees for each.
+func (s *Stats) countTrees(t *txn) error {
+	for _, class := range label.Strides {
+		s.ByStride = append(s.ByStride, StrideRow{Stride: class})
+	}
+	var cwe, class, status string
+	var thread, cve, capec int64
+	byCWE := map[string]*CWERow{}
+	err := t.each("SELECT cwe, stride, status, thread, cve, capec FROM trees", into{&cwe, &class, &status, &thread, &cve, &capec}, func() error {
+		s.inStride(class, func(row *StrideRow) { row.add(thread != 0, Status(status)) })
+		if thread == 0 || Status(status) == Rejected {
+			return nil
+		}
+		if byCWE[cwe] == nil {
+			byCWE[cwe] = &CWERow{CWE: cwe}
+		}
+		for _, row := range []*CWERow{byCWE[cwe], &s.AllCWEs} {
+			row.Mined++
+			row.CVE.add(link.Novelty(cve))
+			row.CAPEC.add(link.Novelty(capec))
+		}
+		return nil
+	})
+	s.Mined, s.Imported, s.ByCWE = s.AllStrides.Mined, s.AllStrides.Imported, []CWERow{}
+	for _, row := range byCWE {
+		if err == nil {
+			row.Name, err = catalogName(t, row.CWE)
+		}
+		s.ByCWE = append(s.ByCWE, *row)
+	}
 	slices.SortFunc(s.ByCWE, func(a, b CWERow) int { return cmp.Or(cmp.Compare(b.Mined, a.Mined), strings.Compare(a.CWE, b.CWE)) })
 	return err
 }
 
-func (s *Stats) countStrides(t *txn) error {
-	for _, class := range label.Strides {
-		s.ByStride = append(s.ByStride, StrideRow{Stride: class})
+func (s *Stats) countAdded(t *txn) error {
+	var class string
+	// SQLite takes the class from the row that has the greatest lead.
+	return t.each("SELECT stride, max(lead) FROM trees NOT INDEXED WHERE status = 'accepted' GROUP BY cluster HAVING sum(thread = 0) = 0",
+		into{&class, new(int64)}, func() error { s.inStride(class, func(row *StrideRow) { row.Added++ }); return nil })
+}
+
+// inStride counts something in a class's row, if it has one, and in the total.
+func (s *Stats) inStride(class string, count func(*StrideRow)) {
+	if i := slices.Index(label.Strides, label.Stride(class)); i >= 0 {
+		count(&s.ByStride[i])
 	}
-	var r StrideRow
-	add := func() error {
-		rows := []*StrideRow{&s.AllStrides}
-		if i := slices.Index(label.Strides, r.Stride); i >= 0 {
-			rows = append(rows, &s.ByStride[i])
-		}
-		for _, row := range rows {
-			*row = StrideRow{row.Stride, row.Imported + r.Imported, row.Mined + r.Mined, row.Accepted + r.Accepted, row.Rejected + r.Rejected, row.Added + r.Added}
-		}
-		r = StrideRow{}
-		return nil
-	}
-	err := cmp.Or(
-		t.each(`SELECT stride, sum(thread = 0), sum(thread != 0), sum(thread != 0 AND status = 'accepted'), sum(thread != 0 AND status = 'rejected')
-			FROM trees GROUP BY 1`, into{&r.Stride, &r.Imported, &r.Mined, &r.Accepted, &r.Rejected}, add),
-		// SQLite takes the class from the row that has the greatest lead.
-		t.each(`SELECT stride, count(*) FROM (
-				SELECT stride, max(lead) FROM trees NOT INDEXED WHERE status = 'accepted' GROUP BY cluster HAVING sum(thread = 0) = 0)
-			GROUP BY 1`, into{&r.Stride, &r.Added}, add))
-	s.Mined, s.Imported = s.AllStrides.Mined, s.AllStrides.Imported
-	return err
+	count(&s.AllStrides)
 }
 
 // ShortName returns the common name with which CWE ends a long one, in brackets.

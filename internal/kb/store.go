@@ -90,6 +90,16 @@ func (b *Base) Thread(ctx context.Context, source, id string) (th thread.Thread,
 	return th, err
 }
 
+// TreeIDs returns the ids of a stored thread's trees.
+func (b *Base) TreeIDs(ctx context.Context, th *thread.Thread) (ids []string, err error) {
+	id, _ := identify(th)
+	err = b.view(ctx, func(t *txn) error {
+		ids, err = column[string](t, "SELECT id FROM trees WHERE thread = (SELECT n FROM threads WHERE source = ? AND id = ?) ORDER BY n", th.Source, id)
+		return err
+	})
+	return ids, err
+}
+
 // Store builds the records' trees, links them and merges duplicates, in one
 // transaction with the cursors. Storing a record again changes nothing.
 func (b *Base) Store(ctx context.Context, batch Batch) (Tally, error) {

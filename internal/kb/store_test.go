@@ -215,8 +215,7 @@ func TestMiningAgainReplacesTreesAndKeepsReviews(t *testing.T) {
 func TestAFullDiskLeavesTheBaseWhole(t *testing.T) {
 	f := newFixture(t, sniffed)
 	before := f.dump()
-	_, err := f.write.Exec("PRAGMA max_page_count = 1") // stops at the present size
-	check(t, err)
+	check(t, f.write.exec(t.Context(), "PRAGMA max_page_count = 1")) // stops at the present size
 	batch := Batch{Cursors: map[string]string{"forum": "later"}}
 	for i := range 300 {
 		batch.Records = append(batch.Records, mined(fmt.Sprint("more", i), "CWE-1", "forge invoice", "edit total"))
@@ -232,8 +231,7 @@ func TestAFullDiskLeavesTheBaseWhole(t *testing.T) {
 func TestASecondWriterWaitsAndThenSaysWhy(t *testing.T) {
 	first := newBase(t)
 	second := openAt(t, first.path)
-	_, err := second.write.Exec("PRAGMA busy_timeout = 20")
-	check(t, err)
+	check(t, second.write.exec(t.Context(), "PRAGMA busy_timeout = 20"))
 	batch := Batch{Records: []label.Record{sniffed}}
 	check(t, first.update(t.Context(), func(*txn) error {
 		if _, err := second.Store(t.Context(), batch); !errors.Is(err, ErrBusy) {
@@ -241,7 +239,7 @@ func TestASecondWriterWaitsAndThenSaysWhy(t *testing.T) {
 		}
 		return nil
 	}))
-	_, err = second.Store(t.Context(), batch)
+	_, err := second.Store(t.Context(), batch)
 	check(t, err)
 }
 

@@ -2,7 +2,6 @@ package link
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -36,26 +35,22 @@ func (c *CVEs) newQuery(th *thread.Thread, trees []tree.Tree) *query {
 	}
 	start := func(text string) string { return text[:min(len(text), maxText)] }
 	heading, acts := start(cmp.Or(th.Title, th.Question)), start(strings.Join(labels, "\n"))
-	weights := map[uint32]float64{}
-	for _, h := range hashTerms(start(th.Question) + "\n" + start(th.Answer)) {
-		weights[h] = 0.6
-	}
-	for _, h := range hashTerms(acts) {
-		weights[h] = 0.9
-	}
-	title := hashTerms(heading)
-	for _, h := range title {
-		weights[h] = 1.5
-	}
-	for _, h := range slices.Sorted(maps.Keys(weights)) {
+	body, acted, title := hashTerms(start(th.Question)+"\n"+start(th.Answer)), hashTerms(acts), hashTerms(heading)
+	all := slices.Concat(body, acted, title)
+	slices.Sort(all)
+	q.terms = make([]queryTerm, 0, len(all))
+	for _, h := range slices.Compact(all) {
 		term, known := slices.BinarySearch(c.hashes, h)
-		t := queryTerm{term: uint32(term), idf: c.idf(1)}
+		spread := uint32(1)
 		if known {
-			t.idf = c.idf(c.spreads[term])
+			spread = c.spreads[term]
 		}
-		t.weight = weights[h] * t.idf
+		t := queryTerm{term: uint32(term), idf: c.idf(spread)}
+		t.weight = 0.6 * t.idf
 		if _, t.inTitle = slices.BinarySearch(title, h); t.inTitle {
-			q.title, q.subject = q.title+t.idf, max(q.subject, t.idf)
+			t.weight, q.title, q.subject = 1.5*t.idf, q.title+t.idf, max(q.subject, t.idf)
+		} else if _, acts := slices.BinarySearch(acted, h); acts {
+			t.weight = 0.9 * t.idf
 		}
 		q.norm += t.weight * t.weight
 		if known {
@@ -78,11 +73,18 @@ func (c *CVEs) gap(q *query, cve uint32) (after, before float64) {
 
 // retrieve returns the CVEs that share the most weight in rare terms.
 func (c *CVEs) retrieve(q *query) []uint32 {
-	terms := slices.Clone(q.terms)
+	postingsOf := func(t queryTerm) []uint32 { return c.postings[c.postingEnds[t.term]:c.postingEnds[t.term+1]] }
+	var terms []queryTerm
+	size := 0
+	for _, t := range q.terms {
+		if n := len(postingsOf(t)); n > 0 {
+			terms, size = append(terms, t), size+n
+		}
+	}
 	slices.SortStableFunc(terms, func(a, b queryTerm) int { return cmp.Compare(b.weight, a.weight) })
-	shared, budget := make(map[uint32]float32, maxPostings), maxPostings
+	shared, budget := make(map[uint32]float32, min(size, maxPostings)), maxPostings
 	for _, t := range terms {
-		if postings := c.postings[c.postingEnds[t.term]:c.postingEnds[t.term+1]]; len(postings) <= budget {
+		if postings := postingsOf(t); len(postings) <= budget {
 			budget -= len(postings)
 			for _, cve := range postings {
 				shared[cve] += float32(t.weight * t.idf)

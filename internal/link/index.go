@@ -2,6 +2,7 @@ package link
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"synat/internal/parallel"
 	"synat/internal/vuln"
 	"synat/internal/words"
 )
@@ -60,13 +62,21 @@ type builtCVE struct {
 	cited                         []citation
 }
 
-// Add adds a vulnerability, if it has a CVE id.
-func (b *Builder) Add(v CVE) {
-	year, number, ok := vuln.SplitCVE(v.ID)
-	if !ok {
-		return
+// Add adds the vulnerabilities that have a CVE id, on every core.
+func (b *Builder) Add(ctx context.Context, some ...CVE) error {
+	some = slices.DeleteFunc(slices.Clone(some), func(v CVE) bool { return !vuln.IsCVE(v.ID) })
+	built := make([]builtCVE, len(some))
+	err := parallel.For(ctx, len(some), func(i int) { built[i] = build(&some[i]) })
+	b.cves = append(b.cves, built...)
+	return err
+}
+
+func build(v *CVE) builtCVE {
+	year, number, _ := vuln.SplitCVE(v.ID)
+	cve := builtCVE{
+		year: uint32(year), number: uint32(number), published: dayOf(v.Published),
+		terms: slices.Clone(hashTerms(v.Description + "\n" + v.Product)), product: slices.Clone(hashes(words.Stems(v.Product))),
 	}
-	cve := builtCVE{year: uint32(year), number: uint32(number), published: dayOf(v.Published), terms: slices.Clone(hashTerms(v.Description + "\n" + v.Product)), product: slices.Clone(hashes(words.Stems(v.Product)))}
 	for _, id := range v.CWEs {
 		if n := cweNumber(id); n > 0 && cve.cwes>>16 == 0 { // two fit
 			cve.cwes = cve.cwes<<16 | uint32(uint16(n))
@@ -77,7 +87,7 @@ func (b *Builder) Add(v CVE) {
 			cve.cited = append(cve.cited, cited)
 		}
 	}
-	b.cves = append(b.cves, cve)
+	return cve
 }
 
 // A citation is the hash of a thread's address, in halves, and a CVE that cites it.

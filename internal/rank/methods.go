@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
+	"synat/internal/parallel"
 	"synat/internal/rank/cluster"
 	"synat/internal/rank/corpus"
 	"synat/internal/rank/forecast"
-	"synat/internal/rank/parallel"
 	"synat/internal/rank/textrank"
 )
 

@@ -31,6 +31,9 @@ func Methods() []Method { return []Method{Forecast, TextRank, Cluster, CVSS, EPS
 // Learns reports whether the method needs the whole corpus to rank a part of it.
 func (m Method) Learns() bool { return m == Forecast || m == Cluster }
 
+// ReadsText reports whether the method needs the flaws' descriptions, weaknesses or products.
+func (m Method) ReadsText() bool { return m == Forecast || m == TextRank }
+
 // Options choose and adjust a method.
 type Options struct {
 	Method Method
@@ -97,31 +100,41 @@ func Rank(ctx context.Context, c *corpus.Corpus, opt Options) (*Ranking, error) 
 	return r, err
 }
 
-// order lists the flaws from the top. Among equal scores the more severe leads,
-// and then the newer.
-func (r *Ranking) order() []int {
-	order := make([]int, len(r.Flaws))
-	for i := range order {
-		order[i] = i
+// compare orders two flaws from the top. Among equal scores the more severe
+// leads, and then the newer.
+func (r *Ranking) compare(i, j int) int {
+	if by := cmp.Compare(r.Scores[j], r.Scores[i]); by != 0 {
+		return by
 	}
-	slices.SortFunc(order, func(i, j int) int {
-		if by := cmp.Compare(r.Scores[j], r.Scores[i]); by != 0 {
-			return by
-		}
-		a, b := r.Flaws[i], r.Flaws[j]
-		return cmp.Or(cmp.Compare(b.Severity(), a.Severity()), cmp.Compare(b.Published, a.Published), cmp.Compare(b.ID, a.ID))
-	})
-	return order
+	a, b := r.Flaws[i], r.Flaws[j]
+	return cmp.Or(cmp.Compare(b.Severity(), a.Severity()), cmp.Compare(b.Published, a.Published), cmp.Compare(b.ID, a.ID))
 }
 
-// Page returns the entries after the first offset, from the top. A limit of 0 is none.
-func (r *Ranking) Page(offset, limit int) []Entry {
-	order := Window(r.order(), offset, limit)
-	entries := make([]Entry, len(order))
-	for n, i := range order {
-		entries[n] = r.entry(i, offset+n+1)
+// top lists the first n flaws, and sorts few of the others.
+func (r *Ranking) top(n int) (order []int) {
+	full := false
+	for i := range r.Flaws {
+		if full && r.compare(i, order[n-1]) > 0 {
+			continue
+		}
+		if order = append(order, i); len(order) == 2*n {
+			slices.SortFunc(order, r.compare)
+			order, full = order[:n], true
+		}
 	}
-	return entries
+	slices.SortFunc(order, r.compare)
+	return order[:min(n, len(order))]
+}
+
+// Page yields the entries after the first offset, from the top. A limit of 0 is none.
+func (r *Ranking) Page(offset, limit int) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for n, i := range Window(r.top(offset+cmp.Or(limit, len(r.Flaws))), offset, limit) {
+			if !yield(r.entry(i, offset+n+1)) {
+				return
+			}
+		}
+	}
 }
 
 // Window returns the items after the first offset. A limit of 0 is none.
@@ -136,7 +149,7 @@ func Window[T any](items []T, offset, limit int) []T {
 // All yields every entry, in the order of Flaws.
 func (r *Ranking) All() iter.Seq[Entry] {
 	ranks := make([]int, len(r.Flaws))
-	for n, i := range r.order() {
+	for n, i := range r.top(len(r.Flaws)) {
 		ranks[i] = n + 1
 	}
 	return func(yield func(Entry) bool) {

@@ -124,6 +124,18 @@ func TestForecastIgnoresHindsightAndHeedsEvidence(t *testing.T) {
 	}
 }
 
+func TestAPageIsAStretchOfTheWholeRanking(t *testing.T) {
+	base := newWorld(600).base(t)
+	for _, method := range rank.Methods() {
+		q := kb.RankQuery{Options: rank.Options{Method: method}, Evidence: vuln.Kinds()}
+		whole := must(base.Rank(t.Context(), q))(t).Entries
+		q.Offset, q.Limit = 7, 30
+		if page := must(base.Rank(t.Context(), q))(t).Entries; !reflect.DeepEqual(page, whole[7:37]) {
+			t.Errorf("%s: the page starts with %+v, not %+v", method, page[0], whole[7])
+		}
+	}
+}
+
 func TestStoredForecastIsTheComputedOneAndFollowsTheData(t *testing.T) {
 	w := newWorld(1500)
 	base := w.upTo(day("2024-01-01")).base(t)

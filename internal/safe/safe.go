@@ -16,6 +16,15 @@ func Line(text string) string {
 	return Text(strings.Join(strings.Fields(text), " "))
 }
 
+// Clip returns text as a Line of at most some characters.
+func Clip(text string, most int) string {
+	line := []rune(Line(text))
+	if len(line) > most {
+		line = append(line[:most-1], '…')
+	}
+	return string(line)
+}
+
 // Text keeps line feeds and tabs, drops carriage returns, and puts U+FFFD in
 // place of other control characters, marks that reorder text, invalid UTF-8
 // and characters that XML forbids.
@@ -60,7 +69,7 @@ func Cell(text string) string {
 	// A spreadsheet set to split at semicolons starts a new cell after each.
 	pieces := strings.Split(text, ";")
 	for i, piece := range pieces {
-		if rest := strings.TrimLeft(piece, ` "`); strings.IndexAny(rest, "=+-@＝＋－＠") == 0 {
+		if first, _ := utf8.DecodeRuneInString(strings.TrimLeft(piece, ` "`)); strings.ContainsRune("=+-@＝＋－＠", first) {
 			pieces[i] = "'" + piece
 		}
 	}

@@ -5,6 +5,7 @@ package words
 import (
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 
@@ -68,11 +69,12 @@ func inWord(r rune) bool {
 	return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
 }
 
-// Stemming a word costs a hundred times more than looking it up.
-var known struct {
-	sync.RWMutex
-	stems map[string]string
-}
+// Stemming a word costs a hundred times more than looking it up. A lock would
+// let only one core at a time do that.
+var (
+	known      sync.Map // of words to their stems
+	knownCount atomic.Int64
+)
 
 const maxKnown = 1 << 17
 
@@ -80,12 +82,10 @@ func stem(word string) string {
 	if strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
 		return word
 	}
-	known.RLock()
-	s, ok := known.stems[word]
-	known.RUnlock()
-	if ok {
-		return s
+	if s, ok := known.Load(word); ok {
+		return s.(string)
 	}
+	var s string
 	word = strings.Clone(word) // or the map would keep the whole text
 	switch word {
 	case "dos", "dns", "tls", "https", "ios", "aws", "cors", "nfs", "sms", "aes", "des": // no plurals
@@ -102,12 +102,10 @@ func stem(word string) string {
 			s = s[:len(s)-1]
 		}
 	}
-	known.Lock()
-	defer known.Unlock()
-	if known.stems == nil || len(known.stems) >= maxKnown {
-		known.stems = map[string]string{}
+	if knownCount.Add(1)%maxKnown == 0 {
+		known.Clear()
 	}
-	known.stems[word] = s
+	known.Store(word, s)
 	return s
 }
 

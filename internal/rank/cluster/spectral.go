@@ -10,7 +10,7 @@ import (
 	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/mat"
 
-	"synat/internal/rank/parallel"
+	"synat/internal/parallel"
 )
 
 // partition labels the vectors by spectral clustering (Ng, Jordan and Weiss,

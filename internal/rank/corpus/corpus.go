@@ -38,6 +38,9 @@ type Corpus struct {
 	// KEVDays are the days, in order, on which KEV gained entries, even for flaws
 	// that the corpus lacks.
 	KEVDays []Day
+	// ReadOnce lets a method drop each description that it has read. They are a
+	// third of a forecast's memory.
+	ReadOnce bool
 }
 
 // A Flaw is a vulnerability with its dated evidence.

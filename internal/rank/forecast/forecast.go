@@ -14,8 +14,8 @@ import (
 	"github.com/tphakala/simd/f64"
 
 	"synat/internal/logistic"
+	"synat/internal/parallel"
 	"synat/internal/rank/corpus"
-	"synat/internal/rank/parallel"
 )
 
 // Version changes whenever the same corpus could get another forecast.

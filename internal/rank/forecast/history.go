@@ -84,7 +84,7 @@ func newHistory(ctx context.Context, c *corpus.Corpus) (*history, error) {
 		h.groups[g] = len(numbers[g])
 	}
 	var err error
-	h.texts, err = newTexts(ctx, c.Flaws)
+	h.texts, err = newTexts(ctx, c)
 	return h, err
 }
 

@@ -18,15 +18,18 @@ type texts struct {
 	bags       []bag.Bag
 }
 
-func newTexts(ctx context.Context, flaws []corpus.Flaw) (*texts, error) {
-	t := &texts{bags: make([]bag.Bag, len(flaws))}
+func newTexts(ctx context.Context, c *corpus.Corpus) (*texts, error) {
+	t := &texts{bags: make([]bag.Bag, len(c.Flaws))}
 	// Versions and the numbers of ids would only date a flaw.
 	t.vocabulary.Skip = func(token string) bool { return strings.Trim(token, "0123456789.vx") == "" }
-	for i := range flaws {
+	for i := range c.Flaws {
 		if i%4096 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		t.bags[i] = t.vocabulary.Bag(withoutHindsight(flaws[i].Description))
+		t.bags[i] = t.vocabulary.Bag(withoutHindsight(c.Flaws[i].Description))
+		if c.ReadOnce {
+			c.Flaws[i].Description = ""
+		}
 	}
 	return t, nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/tphakala/simd/f32"
 	"github.com/tphakala/simd/f64"
 
-	"synat/internal/rank/parallel"
+	"synat/internal/parallel"
 )
 
 // A matrix of cosines is V·Vᵀ less its diagonal, so both graphs here multiply

@@ -9,8 +9,8 @@ import (
 	"github.com/tphakala/simd/f64"
 	"github.com/tphakala/simd/i8"
 
+	"synat/internal/parallel"
 	"synat/internal/rank/bag"
-	"synat/internal/rank/parallel"
 )
 
 const (
