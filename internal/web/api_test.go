@@ -171,6 +171,31 @@ func TestWhatAnotherWriterStoresShowsAtOnce(t *testing.T) {
 	s.get("/api/trees").is(http.StatusOK, "Hijack mailbox")
 }
 
+func TestAReceiptNamesTheTreesAsTheyAreStored(t *testing.T) {
+	s := newSite(t, Options{})
+	save := func(text string) []string {
+		return decode[receipt](s.do("POST /api/mine", fmt.Sprintf(`{"id": "1", "question": %q}`, text))).IDs
+	}
+	first := save(pasted)
+	s.step(first[0], `"action": "accept", `+s.revision(first[0])).is(http.StatusOK)
+	again := save(strings.Replace(pasted, "the session by", "the user session by", 1))
+	if !slices.Equal(again, first) {
+		t.Errorf("the trees %v came back as %v", first, again)
+	}
+	s.get("/api/trees/"+again[0]).is(http.StatusOK, "user session")
+}
+
+func TestEachKindOfIDLeadsToItsPage(t *testing.T) {
+	for id, section := range map[string]string{
+		"CWE-79": "/catalog/", "CAPEC-66": "/catalog/", "CVE-2021-44228": "/vulnerabilities/", "GHSA-jfh8-c2jp-5v3q": "/vulnerabilities/",
+		"3f9a1c07b2de": "/trees/", "open-safe": "/trees/",
+	} {
+		if got := address(id); got != section+id {
+			t.Errorf("%s leads to %s", id, got)
+		}
+	}
+}
+
 func TestExportsAreThoseOfTheCommandLine(t *testing.T) {
 	s, id := newSite(t, Options{}, sniffed), idOf(sniffed)
 	for _, format := range treeio.Formats {

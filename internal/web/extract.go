@@ -152,13 +152,19 @@ func (s *Server) mine(ctx context.Context, in *Upload) (*receipt, error) {
 	}
 	defer s.changed()
 	m := &receipt{IDs: []string{}, Problems: e.Problems}
-	for _, r := range e.Threads {
-		for _, t := range r.Trees {
-			m.IDs = append(m.IDs, t.ID)
-		}
+	if m.Tally, err = s.Base.Store(ctx, kb.Batch{Extractor: s.Extractor.Version(), Records: e.records}); err != nil {
+		return nil, err
 	}
-	if m.Tally, err = s.Base.Store(ctx, kb.Batch{Extractor: s.Extractor.Version(), Records: e.records}); err != nil || len(e.Drawn) == 0 {
-		return m, err
+	// A stored tree keeps its id when its thread comes back in other words.
+	for i := range e.records {
+		ids, err := s.Base.TreeIDs(ctx, &e.records[i].Thread)
+		if err != nil {
+			return nil, err
+		}
+		m.IDs = append(m.IDs, ids...)
+	}
+	if len(e.Drawn) == 0 {
+		return m, nil
 	}
 	imported, err := s.Base.ImportTrees(ctx, e.Drawn)
 	m.Add(imported)

@@ -34,7 +34,7 @@ func IsLoopback(host string) bool {
 
 // guard lets through only the requests that are meant for us, and bounds them.
 func (s *Server) guard(next http.Handler) http.Handler {
-	uploads := make(chan struct{}, uploadTurns)
+	uploads, requests := make(chan struct{}, uploadTurns), newQueue()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", policy)
@@ -64,7 +64,7 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		defer cancel()
 		r = r.WithContext(ctx)
 		r.Body = http.MaxBytesReader(w, r.Body, maxUpload)
-		next.ServeHTTP(w, r)
+		requests.run(func() { next.ServeHTTP(w, r) })
 	})
 }
 

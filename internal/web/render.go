@@ -13,6 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"synat/internal/catalog"
 	"synat/internal/label"
 	"synat/internal/rank"
 	"synat/internal/rank/forecast"
@@ -148,9 +149,13 @@ func clip(text string) string {
 
 // address returns our page for the id of a catalogue's entry, a vulnerability or a tree.
 func address(id string) string {
-	prefix, _, dashed := strings.Cut(id, "-")
-	section := map[bool]string{false: "trees", true: "vulnerabilities"}[dashed]
-	return "/" + cmp.Or(map[string]string{"CWE": "catalog", "CAPEC": "catalog"}[prefix], section) + "/" + url.PathEscape(id)
+	section := "/vulnerabilities/"
+	if prefix, _, _ := strings.Cut(id, "-"); prefix == catalog.CWE || prefix == catalog.CAPEC {
+		section = "/catalog/"
+	} else if id == strings.ToLower(id) { // an imported tree's id may have dashes too
+		section = "/trees/"
+	}
+	return section + url.PathEscape(id)
 }
 
 func quote(e tree.Evidence) []string {

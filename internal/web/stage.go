@@ -97,9 +97,9 @@ type reading struct {
 
 // A citation says which evidence of which node a reading shows.
 type citation struct {
-	Tree, Key string
-	Node      *tree.Node
-	Number    int // from 0
+	Key    string
+	Node   *tree.Node
+	Number int // from 0
 }
 
 // A passage is one author's stretch of a thread.

@@ -150,7 +150,7 @@ func (s *Server) treePage(ctx context.Context, in *Glance) (*treeView, error) {
 		v.Shown = t.Parts[:min(len(t.Parts), shownParts)]
 	}
 	if v.Quoted > 0 {
-		if v.Stage.Text, err = s.evidencePage(ctx, &evidenceQuery{Glance: *in, Node: v.Quotes[0].Node.ID}); err != nil {
+		if v.Stage.Text, err = s.read(ctx, &t.Tree, v.Quotes[0].Node, 0); err != nil {
 			return nil, err
 		}
 	}
@@ -164,7 +164,6 @@ type evidenceQuery struct {
 	Number int    `query:"number" minimum:"0"`
 }
 
-// evidencePage reads the thread behind one piece of a node's evidence.
 func (s *Server) evidencePage(ctx context.Context, in *evidenceQuery) (*reading, error) {
 	t, err := s.tree(ctx, in.name())
 	if err != nil {
@@ -174,14 +173,19 @@ func (s *Server) evidencePage(ctx context.Context, in *evidenceQuery) (*reading,
 	if n == nil || in.Number >= len(n.Evidence) {
 		return nil, fmt.Errorf("that evidence is %w: the tree may have changed", kb.ErrNotFound)
 	}
-	e := n.Evidence[in.Number]
-	of := &citation{Tree: t.ID, Node: n, Key: keyOf(&t.Tree, n), Number: in.Number}
+	return s.read(ctx, &t.Tree, n, in.Number)
+}
+
+// read returns the thread behind one piece of a node's evidence.
+func (s *Server) read(ctx context.Context, t *tree.Tree, n *tree.Node, number int) (*reading, error) {
+	e := n.Evidence[number]
+	of := &citation{Node: n, Key: keyOf(t, n), Number: number}
 	th, err := s.Base.Thread(ctx, e.Source, e.Thread)
 	if errors.Is(err, kb.ErrNotFound) {
 		// An imported tree brings only its sentences.
 		return &reading{Thread: &thread.Thread{ID: e.Thread, Source: e.Source, Created: e.Created}, Of: of, Quote: &e}, nil
 	}
-	r := newReading(&th, []tree.Tree{t.Tree})
+	r := newReading(&th, []tree.Tree{*t})
 	r.Of = of
 	return r, err
 }

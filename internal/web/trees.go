@@ -3,9 +3,7 @@ package web
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
-	"strings"
 
 	"synat/internal/catalog"
 	"synat/internal/kb"
@@ -131,22 +129,7 @@ func (s *Server) thread(ctx context.Context, in *threadName) (thread.Thread, err
 }
 
 func (s *Server) catalogEntry(ctx context.Context, in *ID) (*catalog.Entry, error) {
-	name := catalog.CWE
-	if strings.HasPrefix(strings.ToUpper(in.ID), catalog.CAPEC) {
-		name = catalog.CAPEC
-	}
-	id, err := catalog.ParseID(name, in.ID)
-	if err != nil {
-		return nil, refuse("%v", err)
-	}
-	entries, err := s.Base.CatalogEntries(ctx, id)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(entries) == 0:
-		return nil, fmt.Errorf("%s is %w: add MITRE's catalogues with 'synat sync' or 'synat import'", id, kb.ErrNotFound)
-	}
-	return &entries[0], nil
+	return s.Base.CatalogEntry(ctx, in.ID)
 }
 
 func (s *Server) stats(ctx context.Context, _ *struct{}) (kb.Stats, error) {
