@@ -7,6 +7,7 @@ import (
 	"synat/internal/label"
 	"synat/internal/thread"
 	"synat/internal/tree"
+	"synat/internal/words"
 )
 
 // Trees joins trees under the first one's goal, and uses up their nodes. Every
@@ -32,7 +33,7 @@ func Trees(trees ...tree.Tree) tree.Tree {
 	for i := 0; i < len(goals); i++ {
 		goals = append(goals, m.detach(goals[i], goal)...)
 	}
-	merged.Goal = m.join(goals)
+	merged.Goal = m.join(goals, merged.Defence)
 	taken := map[string]bool{}
 	for n := range merged.Walk() {
 		if taken[n.ID] {
@@ -72,7 +73,7 @@ func (m merger) detach(n *tree.Node, goal string) (repeats []*tree.Node) {
 }
 
 // join makes one node of several that say the same.
-func (m merger) join(nodes []*tree.Node) *tree.Node {
+func (m merger) join(nodes []*tree.Node, defence bool) *tree.Node {
 	joined := *nodes[0]
 	if len(nodes) == 1 {
 		joined.Tidy()
@@ -95,7 +96,7 @@ func (m merger) join(nodes []*tree.Node) *tree.Node {
 		}
 	}
 	joined.Evidence = distinct(joined.Evidence)
-	joined.Children, joined.Mitigations = m.joinEqual(children), m.joinEqual(mitigations)
+	joined.Children, joined.Mitigations = m.joinEqual(children, defence), m.joinEqual(mitigations, !defence)
 	slices.SortStableFunc(joined.Mitigations, byEvidence)
 	if !joined.IsGroup() {
 		joined.Gate, joined.GateBelief, joined.Ordered = tree.Or, label.Belief{}, false
@@ -105,13 +106,15 @@ func (m merger) join(nodes []*tree.Node) *tree.Node {
 	return &joined
 }
 
-func (m merger) joinEqual(nodes []*tree.Node) (joined []*tree.Node) {
+func (m merger) joinEqual(nodes []*tree.Node, defence bool) (joined []*tree.Node) {
 	var order []string
 	equal := map[string][]*tree.Node{}
 	for _, n := range nodes {
 		key := m.key(n.Label)
 		if n.IsGroup() {
 			key = nodeKey(n)
+		} else if defence {
+			key += " | " + words.Stance(n.Label) // "Don't use MD5" is not "Use MD5"
 		}
 		if equal[key] == nil {
 			order = append(order, key)
@@ -119,7 +122,7 @@ func (m merger) joinEqual(nodes []*tree.Node) (joined []*tree.Node) {
 		equal[key] = append(equal[key], n)
 	}
 	for _, key := range order {
-		joined = append(joined, m.join(equal[key]))
+		joined = append(joined, m.join(equal[key], defence))
 	}
 	return joined
 }

@@ -46,6 +46,20 @@ func TestPlaceholderGoalsAreNoReasonToMerge(t *testing.T) {
 	}
 }
 
+func TestOppositeAdviceIsNotMerged(t *testing.T) {
+	var trees []tree.Tree
+	for _, advice := range []string{"Use MD5", "Don’t use MD5", "Using MD5"} {
+		trees = append(trees, tree.Tree{Goal: &tree.Node{Label: "Crack password", Mitigations: []*tree.Node{{Label: advice}}}})
+	}
+	var got []string
+	for _, n := range merge.Trees(trees...).Goal.Mitigations {
+		got = append(got, n.Label)
+	}
+	if !slices.Equal(got, []string{"Use MD5", "Don’t use MD5"}) {
+		t.Errorf("the mitigations are %q", got)
+	}
+}
+
 var leaves = []string{"pick lock", "bribe guard", "cut power", "copy badge"}
 
 func drawNode(t *rapid.T, label string, depth int, count *int) *tree.Node {
