@@ -1,5 +1,6 @@
 // Package wordpiece splits text into the tokens of an uncased BERT vocabulary.
-// Unlike Hugging Face's tokeniser, it reads "[SEP]" in a text as mere text.
+// Unlike Hugging Face's tokeniser, it reads "[SEP]" in a text as mere text, and
+// does not split a word at "≠", "≮" or "≯".
 package wordpiece
 
 import (
