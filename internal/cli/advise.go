@@ -52,7 +52,7 @@ the patched code in a temporary copy of --root, with your rights.`,
   synat advise issue.md --llm http://localhost:8080/v1 --code app.py --check "pytest -q" --diffs fixes`,
 	}
 	a := &advising{batch: batch{cmd: cmd}, db: baseFlag(cmd), choice: extractorFlags(cmd), patches: patchingFlags(cmd)}
-	choiceFlag(cmd, &a.format, "format", "format of the output", "text", "json")
+	jsonFlag(cmd, &a.format)
 	cmd.Flags().IntVar(&a.adviser.Trees, "trees", advise.DefaultTrees, "show `n` similar trees")
 	cmd.Flags().IntVar(&a.adviser.Mitigations, "mitigations", advise.DefaultMitigations, "list `n` mitigations")
 	cmd.RunE = a.run

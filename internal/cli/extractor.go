@@ -29,7 +29,7 @@ type extractorChoice struct {
 
 func extractorFlags(cmd *cobra.Command) *extractorChoice {
 	c, flags := &extractorChoice{cmd: cmd, endpoint: endpointFlags(cmd), prompt: scopePromptFlags(cmd)}, cmd.Flags()
-	flags.StringVar(&c.name, "extractor", "model", "what finds the events: model, keywords, llm, or mixed (the LLM where the model is unsure)")
+	choiceFlag(cmd, &c.name, "extractor", "what finds the events; mixed asks the LLM where the model is unsure", "model", "keywords", "llm", "mixed")
 	flags.StringVar(&c.folder, "model", "", "use the model in this `folder`, not the embedded one")
 	choiceFlag(cmd, &c.scope, "scope", "what picks the sentences that the model reads", "model", "llm")
 	flags.IntVar(&c.shots, "shots", 5, "show the LLM `n` examples")
@@ -77,11 +77,8 @@ func (c *extractorChoice) load() (label.Extractor, error) {
 
 // check refuses flags that would have no effect, as the user must expect one.
 func (c *extractorChoice) check() error {
-	usesModel, known := map[string]bool{"model": true, "mixed": true, "llm": false, "keywords": false}[c.name]
 	switch {
-	case !known:
-		return usageErrorf("unknown extractor %q: use model, keywords, llm or mixed", c.name)
-	case c.folder != "" && !usesModel:
+	case c.folder != "" && c.name != "model" && c.name != "mixed":
 		return usageErrorf("--model does not go with --extractor %s", c.name)
 	case c.scope == "llm" && c.name != "model":
 		return usageErrorf("--scope llm does not go with --extractor %s", c.name)
