@@ -116,6 +116,14 @@ func TestAStatedWeaknessLeads(t *testing.T) {
 	}
 }
 
+func TestAFewFarTreesDoNotOutvoteTheReport(t *testing.T) {
+	adviser, _ := newAdviser(t)
+	advice, _, _ := adviseOn(t, adviser, advise.Report{Thread: thread.Thread{Question: "With CSRF, an attacker can change the order table."}})
+	if len(advice.Similar) == 0 || len(advice.Weaknesses) != 1 || advice.Weaknesses[0].ID != "CWE-352" {
+		t.Errorf("got %+v", advice.Weaknesses)
+	}
+}
+
 func TestNoAttackGetsNoAdvice(t *testing.T) {
 	adviser, _ := newAdviser(t)
 	advice, threads, mitigations := adviseOn(t, adviser, advise.Report{Thread: thread.Thread{Question: "How do I order cookies for the table?"}})

@@ -61,7 +61,7 @@ func (a Adviser) match(ctx context.Context, r Report, own []tree.Tree, guesses v
 		}
 	}
 	slices.SortFunc(matches, closestFirst)
-	guesses.add(weaknessesOf(matches), neighbourWeight)
+	guesses.add(weaknessesOf(matches))
 	shares := guesses.shares()
 	for i, m := range matches {
 		matches[i].Similarity = wordShare*m.Similarity + (1-wordShare)*shares[m.CWE]
@@ -148,8 +148,9 @@ func originOf(t *tree.Tree) origin {
 	return origin{t.Goal.Evidence[0].Source, t.Goal.Evidence[0].Thread}
 }
 
-// weaknessesOf gives each of the closest threads a vote.
-func weaknessesOf(matches []Match) votes {
+// weaknessesOf gives each of the closest threads a vote. A few have only their
+// part of the weight: in a small base, the closest may be far off.
+func weaknessesOf(matches []Match) (cwes votes, weight float64) {
 	cwes, seen := votes{}, map[origin]bool{}
 	for _, m := range matches {
 		if from := originOf(&m.Tree); m.CWE != "" && !seen[from] && len(seen) < neighbours {
@@ -157,7 +158,7 @@ func weaknessesOf(matches []Match) votes {
 			cwes[m.CWE] += m.Similarity * m.Similarity
 		}
 	}
-	return cwes
+	return cwes, neighbourWeight * float64(len(seen)) / neighbours
 }
 
 // pick returns the trees to show: no two of one thread or one merged tree. While
