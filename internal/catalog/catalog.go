@@ -82,7 +82,7 @@ func Read(r io.Reader) (*Catalog, error) {
 	}
 	switch {
 	case limited.N == 0:
-		return nil, fmt.Errorf("the catalogue is larger than %d MiB", maxSize>>20)
+		return nil, fmt.Errorf("the catalogue is larger than the limit of %d MB", maxSize>>20)
 	case err != nil:
 		return nil, err
 	case len(c.Entries) == 0:
@@ -92,7 +92,6 @@ func Read(r io.Reader) (*Catalog, error) {
 }
 
 func readRoot(decoder *xml.Decoder) (*Catalog, error) {
-
 	for {
 		token, err := decoder.Token()
 		if err != nil {

@@ -17,6 +17,8 @@ type Item struct {
 	Thread thread.Thread
 	// Partial is set where the thread has answers that this source lacks.
 	Partial bool
+	// Path is set where the thread is all that a file on disk holds.
+	Path string
 	// Cursor is set in place of a thread.
 	Cursor *Cursor
 }
@@ -46,14 +48,20 @@ type Answer struct {
 
 // SetAnswers makes the thread's answer of these, and keeps each one's credit.
 func SetAnswers(t *thread.Thread, answers ...Answer) {
-	t.Answer, t.Answers = "", nil
+	var texts []string
+	start := 0
+	t.Answers = nil
 	for _, answer := range answers {
-		t.AddAnswer(answer.Text, thread.Post{URL: answer.URL, Credit: answer.Credit})
+		if answer.Text != "" {
+			texts, t.Answers = append(texts, answer.Text), append(t.Answers, thread.Post{Start: start, URL: answer.URL, Credit: answer.Credit})
+			start += len(answer.Text) + len("\n")
+		}
 	}
+	t.Answer = strings.Join(texts, "\n")
 }
 
-// answers undoes SetAnswers.
-func answers(t *thread.Thread) []Answer {
+// Answers undoes SetAnswers.
+func Answers(t *thread.Thread) []Answer {
 	all := make([]Answer, len(t.Answers))
 	rest := t.Answer
 	for i, post := range slices.Backward(t.Answers) {
@@ -66,12 +74,12 @@ func answers(t *thread.Thread) []Answer {
 
 // Complete adds to a partial thread the answers that only an earlier copy has.
 func Complete(partial *thread.Thread, earlier thread.Thread) {
-	all := answers(partial)
+	all := Answers(partial)
 	have := map[string]bool{}
 	for _, answer := range all {
 		have[answer.key()] = true
 	}
-	for _, answer := range answers(&earlier) {
+	for _, answer := range Answers(&earlier) {
 		if !have[answer.key()] {
 			all = append(all, answer)
 		}

@@ -7,8 +7,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"synat/internal/forum"
@@ -89,6 +91,11 @@ type place struct {
 	Pull    bool
 }
 
+// The API's own addresses have more before the project.
+var pathPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`/([^/]+/[^/]+)/(?:issues/(\d+)|pulls?/(?:comments/)?\d+(?:/\w+)?)/?$`)
+})
+
 // place reads an object's own address, such as
 // https://github.com/o/r/issues/7#issuecomment-9. It is zero if there is none.
 func (o *object) place() place {
@@ -96,15 +103,14 @@ func (o *object) place() place {
 	if err != nil {
 		return place{}
 	}
-	parts := strings.Split(strings.Trim(u.Path, "/"), "/")
-	if len(parts) < 4 {
+	match := pathPattern().FindStringSubmatch(u.Path)
+	if match == nil {
 		return place{}
 	}
-	parts = parts[len(parts)-4:] // The API's own addresses have more before them.
-	at := place{Host: strings.TrimPrefix(u.Host, "api."), Repo: parts[0] + "/" + parts[1]}
-	at.Issue, _ = strconv.Atoi(parts[3])
+	at := place{Host: strings.TrimPrefix(u.Host, "api."), Repo: match[1]}
+	at.Issue, _ = strconv.Atoi(match[2])
 	at.Comment, _ = strconv.ParseInt(strings.TrimPrefix(u.Fragment, "issuecomment-"), 10, 64)
-	at.Pull = parts[2] != "issues" || o.Pull != nil && *o.Pull != pull{}
+	at.Pull = match[2] == "" || o.Pull != nil && *o.Pull != pull{}
 	return at
 }
 

@@ -136,12 +136,14 @@ func numbered(address string) bool {
 
 func (l *listing) sendThread(ctx context.Context, filter *forum.Filter, issue *object) error {
 	at := issue.place()
-	if at.Issue == 0 {
+	if at.Pull {
+		return nil
+	} else if at.Issue == 0 {
 		return errors.New("the API listed an issue without an address")
 	}
 	last, seen := l.seen[at.Issue]
 	l.seen[at.Issue] = issue.Updated
-	if at.Pull || seen && last.Equal(issue.Updated) || !l.run.Keep(filter, issue.facts()) {
+	if seen && last.Equal(issue.Updated) || !l.run.Keep(filter, issue.facts()) {
 		return nil
 	}
 	p := issue.post(at)

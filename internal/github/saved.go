@@ -29,22 +29,28 @@ type copyOf struct {
 // ErrOldArchive says that the rest of a file of events is of no use either.
 var ErrOldArchive = errors.New("GH Archive's files from before 2015 don't hold the text of issues")
 
-// Add takes an issue, a comment or a reply of the search API, or a list of them.
+// Add takes an issue, a comment or a reply of the search API.
 func (s *Saved) Add(data []byte) error {
-	if data[0] == '[' {
-		return forum.EachOf(data, s.Add)
-	}
 	var in struct {
 		object
-		Items json.RawMessage `json:"items"`
+		Items []json.RawMessage `json:"items"`
 	}
-	if err := json.Unmarshal(data, &in); err != nil {
+	err := json.Unmarshal(data, &in)
+	if err != nil {
 		return fmt.Errorf("not as GitHub writes it: %w", err)
 	}
-	if in.Items != nil {
-		return s.Add(in.Items)
+	if in.Items == nil {
+		return s.add(&in.object)
 	}
-	return s.add(&in.object)
+	for _, item := range in.Items {
+		var issue object
+		if broken := json.Unmarshal(item, &issue); broken != nil {
+			err = cmp.Or(err, fmt.Errorf("an item is not as GitHub writes it: %w", broken))
+		} else {
+			err = cmp.Or(err, s.add(&issue))
+		}
+	}
+	return err
 }
 
 // AddEvent takes one line of a GH Archive hour.
@@ -95,7 +101,7 @@ func (s *Saved) add(o *object) error {
 	case at.Pull:
 		return nil
 	case at.Issue == 0 || at.Comment == 0 && o.Title == nil:
-		return errors.New(`neither an issue nor a comment: one needs its address, in "html_url" or "url", and an issue its "title"`)
+		return errors.New(`neither an issue nor a comment: one needs the address of its page, in "html_url" or "url", and an issue its "title"`)
 	}
 	s.put(at, o)
 	for i := range o.Comments.list {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"synat/internal/input"
 	"synat/internal/kb"
@@ -21,54 +20,27 @@ const smallFile = 32 << 10
 // what ended the run; the summary counts the other failures.
 func Import(ctx context.Context, base *kb.Base, paths []string, stdin io.Reader, o Options) (Summary, error) {
 	r := &run{Options: o, ctx: ctx, base: base}
-	for _, path := range paths {
-		if path == "-" {
-			r.read(source{name: input.StdinName}, input.Read(input.StdinName, stdin))
-		} else {
-			r.path(path, false)
+	for _, root := range paths {
+		for path := range input.Walk(root) {
+			if r.stopped() {
+				break
+			}
+			r.path(source{name: path, found: path != root}, stdin)
 		}
 	}
 	return r.finish()
 }
 
-func (r *run) path(path string, found bool) {
-	if r.stopped() {
+func (r *run) path(s source, stdin io.Reader) {
+	files := input.Open([]string{s.name}, stdin)
+	switch info, err := os.Stat(s.name); {
+	case s.name == "-":
+		s.name = input.StdinName
+	case err == nil && info.Mode().IsRegular() && (info.Size() >= smallFile || !s.found) && r.unchanged(&s):
+		r.Unchanged++
 		return
 	}
-	s := source{name: path, found: found}
-	switch info, err := os.Stat(path); {
-	case err != nil: // reading it will say so
-	case info.IsDir():
-		r.folder(path)
-		return
-	case !info.Mode().IsRegular():
-		if found {
-			return // a pipe could block
-		}
-	case info.Size() >= smallFile || !found:
-		if r.unchanged(&s) {
-			r.Unchanged++
-			return
-		}
-	}
-	r.read(s, input.Open([]string{path}, nil))
-}
-
-func (r *run) folder(path string) {
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		r.fail(err)
-	}
-	for _, entry := range entries {
-		child := filepath.Join(path, entry.Name())
-		if strings.HasPrefix(entry.Name(), ".") {
-			continue
-		}
-		// A link to a folder could form a loop.
-		if info, err := os.Stat(child); err != nil || info.IsDir() == entry.IsDir() {
-			r.path(child, true)
-		}
-	}
+	r.read(s, files)
 }
 
 // unchanged gives a source its mark, and reports whether the base has that already.

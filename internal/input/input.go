@@ -24,7 +24,8 @@ const HeadSize = 64 << 10
 const StdinName = "standard input"
 
 // A File is one unpacked input, without its byte order mark, and in UTF-8 if
-// that mark said UTF-16. It can be read only until the next one is yielded.
+// that mark said UTF-16. Its lines end in "\n", however they were saved. It can
+// be read only until the next one is yielded.
 type File struct {
 	*bufio.Reader
 	// Name is for messages: a path, such as "feeds/all.zip/2024.json.gz".
@@ -32,6 +33,8 @@ type File struct {
 	// Found is set on a file that lay in a folder or archive. The user did not
 	// name it, so it may well be of no interest.
 	Found bool
+	// Path is the absolute path of a file that lies on disk, outside any archive.
+	Path string
 
 	beside fs.FS
 }
@@ -48,7 +51,7 @@ func peek(r *bufio.Reader, n int) ([]byte, error) {
 	for {
 		head, _ := r.Peek(min(n, r.Buffered()))
 		first, _, _ := bytes.Cut(head, []byte("\n"))
-		if len(head) == n || bytes.HasPrefix(first, []byte(`{"`)) && bytes.HasSuffix(first, []byte("}")) && bytes.HasSuffix(head, []byte("}\n")) {
+		if len(head) == n || bytes.HasPrefix(first, []byte(`{"`)) && endsObject(first) && endsObject(head) && head[len(head)-1] == '\n' {
 			return head, nil
 		}
 		if head, err := r.Peek(len(head) + 1); err != nil {
@@ -56,6 +59,8 @@ func peek(r *bufio.Reader, n int) ([]byte, error) {
 		}
 	}
 }
+
+func endsObject(line []byte) bool { return bytes.HasSuffix(bytes.TrimSpace(line), []byte("}")) }
 
 // Empty reports whether the file holds nothing but white space.
 func (f *File) Empty() bool {
@@ -70,6 +75,12 @@ func (f *File) Ext() string {
 		name = strings.TrimSuffix(name, packed)
 	}
 	return filepath.Ext(name)
+}
+
+// Limit makes reads fail once more than limit bytes have come, for a reader that
+// holds what it reads.
+func (f *File) Limit(limit int64) {
+	f.Reader = bufio.NewReaderSize(metered{f.Reader, &quota{limit: limit}}, HeadSize)
 }
 
 // Bytes reads the rest of the file, and refuses more than limit bytes.
@@ -92,19 +103,55 @@ func explain(err error) error {
 	return err
 }
 
-func tooLarge(limit int64) error { return fmt.Errorf("larger than the limit of %d MB", limit>>20) }
+func tooLarge(limit int64) error {
+	units := []string{"bytes", "KB", "MB", "GB"}
+	for limit >= 1024 && len(units) > 1 {
+		limit, units = limit/1024, units[1:]
+	}
+	return fmt.Errorf("larger than the limit of %d %s", limit, units[0])
+}
 
-// Open yields every file under the paths, where "-" is stdin. Folders are read
-// in order of name, without their hidden files. An error names its file, and
-// the rest still follow.
+// Open yields every file under the paths, where "-" is stdin. An error names its
+// file, and the rest still follow.
 func Open(paths []string, stdin io.Reader) iter.Seq2[*File, error] {
 	return func(yield func(*File, error) bool) {
-		for _, name := range paths {
-			if !(walker{yield: yield}).path(name, stdin) {
-				return
+		for _, root := range paths {
+			for name := range Walk(root) {
+				if !(walker{yield: yield, found: name != root}).path(name, stdin) {
+					return
+				}
 			}
 		}
 	}
+}
+
+// Walk yields the files in a folder and its subfolders, in order of name and
+// without the hidden ones. It yields any other path as it is, and so too a
+// folder that can't be listed, for opening it to say why.
+func Walk(root string) iter.Seq[string] {
+	return func(yield func(string) bool) { walk(root, yield) }
+}
+
+func walk(name string, yield func(string) bool) bool {
+	if info, err := os.Stat(name); name == "-" || err != nil || !info.IsDir() {
+		return yield(name)
+	}
+	entries, err := os.ReadDir(name)
+	if err != nil {
+		return yield(name)
+	}
+	for _, entry := range entries {
+		child := filepath.Join(name, entry.Name())
+		if child == "-" {
+			child = "./-"
+		}
+		// A link to a folder could form a loop, and a pipe could block.
+		info, err := os.Stat(child)
+		if wanted := err != nil || entry.IsDir() || info.Mode().IsRegular(); wanted && !hidden(entry.Name()) && !walk(child, yield) {
+			return false
+		}
+	}
+	return true
 }
 
 // Read is like [Open] for one stream, such as an upload or a download.
@@ -127,6 +174,7 @@ type walker struct {
 	quota *quota // or nil
 	// beside is the folder of the current file, where it can be opened.
 	beside fs.FS
+	onDisk string // its Path
 }
 
 func (w walker) fail(name string, err error) bool {
@@ -137,10 +185,9 @@ func (w walker) path(name string, stdin io.Reader) bool {
 	if name == "-" {
 		return w.stream(StdinName, stdin)
 	}
-	if info, err := os.Stat(name); err == nil && info.IsDir() {
-		return w.folder(name)
+	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+		w.beside, w.onDisk = os.DirFS(filepath.Dir(name)), resolve(name)
 	}
-	w.beside = os.DirFS(filepath.Dir(name))
 	return w.open(name, func() (io.ReadCloser, error) { return os.Open(name) })
 }
 
@@ -153,30 +200,14 @@ func (w walker) open(name string, open func() (io.ReadCloser, error)) bool {
 	return w.stream(name, r)
 }
 
-func (w walker) folder(name string) bool {
-	entries, err := os.ReadDir(name)
+// resolve returns a file's one name, whichever links led to it, or else "".
+func resolve(name string) string {
+	absolute, err := filepath.Abs(name)
 	if err != nil {
-		return w.fail(name, err)
+		return ""
 	}
-	w.found = true
-	for _, entry := range entries {
-		child := filepath.Join(name, entry.Name())
-		more := true
-		switch {
-		case hidden(entry.Name()):
-		case entry.IsDir():
-			more = w.folder(child)
-		default:
-			// A link to a folder could form a loop, and a pipe could block.
-			if info, err := os.Stat(child); err != nil || info.Mode().IsRegular() {
-				more = w.path(child, nil)
-			}
-		}
-		if !more {
-			return false
-		}
-	}
-	return true
+	resolved, _ := filepath.EvalSymlinks(absolute)
+	return resolved
 }
 
 // hidden reports whether a slash-separated path is a tool's own litter.

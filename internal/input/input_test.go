@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -80,6 +81,8 @@ func TestPackingIsKnownByContent(t *testing.T) {
 		"zip in zip": {zipped("b.zip", zipped("a.gz", gzipped("hé"))), "in/b.zip/a.gz=hé"},
 		"cut gzip":   {gzipped("hé")[:14], "in: the file is cut off: unexpected EOF"},
 		"cut zip":    {zipped("a", "hé")[:50], "in: the archive is cut off or damaged: zip: not a valid zip file"},
+		"line ends":  {"a\r\nb\rc\n", "in=a\nb\nc\n"},
+		"workbook":   {zipped("xl/workbook.xml", "<workbook/>"), "in: a spreadsheet's or word processor's own file: save it as CSV or as text"},
 		"endless":    {endless, "in: packed in 6 layers or more"},
 		"bomb":       {gzipped(strings.Repeat("a", 2<<20)), "larger than the limit of 1 MB"},
 	} {
@@ -127,10 +130,57 @@ func (s stalled) Read([]byte) (int, error) {
 }
 
 func TestHeadDoesNotWaitAfterALineOfJSON(t *testing.T) {
-	const line = `{"question": "a"}` + "\n"
-	for f := range input.Read("in", io.MultiReader(strings.NewReader(line), stalled{t})) {
-		if head := string(f.Head()); head != line || f.Empty() {
-			t.Errorf("got %q", head)
+	const record = `{"question": "a"}`
+	for _, end := range []string{"\n", "\r\n"} {
+		for f := range input.Read("in", io.MultiReader(strings.NewReader(record+end), stalled{t})) {
+			if head := string(f.Head()); head != record+"\n" || f.Empty() {
+				t.Errorf("got %q", head)
+			}
 		}
 	}
+}
+
+func TestACompressedTarsChecksumIsChecked(t *testing.T) {
+	packed := []byte(gzipped(tarred("a", "text")))
+	packed[len(packed)-5] ^= 1
+	if got := contents(input.Read("in", bytes.NewReader(packed))); !strings.Contains(got[len(got)-1], "invalid checksum") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestALimitHoldsToTheByte(t *testing.T) {
+	for size, want := range map[int]string{1024: "<nil>", 1025: "once unpacked, larger than the limit of 1 KB"} {
+		for f := range input.Read("in", strings.NewReader(gzipped(strings.Repeat("a", size)))) {
+			f.Limit(1024)
+			if _, err := io.ReadAll(f); fmt.Sprint(err) != want {
+				t.Errorf("%d bytes: got %v", size, err)
+			}
+		}
+	}
+}
+
+// Text comes out the same however it is packed or arrives, and any other bytes
+// give files or errors that name the input.
+func FuzzUnpacking(f *testing.F) {
+	for _, seed := range []string{"a\r\nb\r\r\n", "\xff\xfeh\x00\r\x00", gzipped(tarred("a", "b")), zipped("a", "b"), "\x28\xb5\x2f\xfd\x00"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, data string) {
+		for file, err := range input.ReadAtMost("in", strings.NewReader(data), 1<<20) {
+			if err == nil {
+				if text, _ := file.Bytes(1 << 20); bytes.Contains(text, []byte("\r")) {
+					t.Errorf("%q has a carriage return", text)
+				}
+			} else if !strings.HasPrefix(err.Error(), "in") {
+				t.Errorf("%v does not name its file", err)
+			}
+		}
+		text := "text " + data
+		want := "=" + strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+		for name, r := range map[string]io.Reader{"in": iotest.OneByteReader(strings.NewReader(text)), "in/a": strings.NewReader(tarred("a", text))} {
+			if got := contents(input.Read("in", r)); !slices.Equal(got, []string{name + want}) && !strings.Contains(text, "ustar") {
+				t.Errorf("got %q, want %q", got, name+want)
+			}
+		}
+	})
 }

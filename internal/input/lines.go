@@ -17,6 +17,9 @@ type Line struct {
 	Text []byte
 }
 
+// mark is the byte order mark, which joining files leaves at the start of a line.
+const mark = "\ufeff"
+
 // Lines yields the lines that are not blank. One of more than limit bytes is
 // an error, and the rest still follow. Errors name the file and the line.
 func (f *File) Lines(limit int) iter.Seq2[Line, error] {
@@ -31,7 +34,7 @@ func (f *File) Lines(limit int) iter.Seq2[Line, error] {
 					text = append(text, piece...)
 				}
 			}
-			line, more := Line{number, bytes.TrimSpace(text)}, true
+			line, more := Line{number, bytes.TrimSpace(bytes.TrimPrefix(text, []byte(mark)))}, true
 			switch {
 			case err != nil && !errors.Is(err, io.EOF):
 				yield(Line{Number: number}, f.At(number, explain(err)))
@@ -50,4 +53,27 @@ func (f *File) Lines(limit int) iter.Seq2[Line, error] {
 // At puts the file's name and a line number before an error.
 func (f *File) At(line int, err error) error {
 	return fmt.Errorf("%s: line %d: %w", f.Name, line, err)
+}
+
+// lineEnds turns "\r\n", and the lone "\r" of old Macs, into "\n". It holds
+// nothing back, as more may not come down a pipe until a line is answered.
+type lineEnds struct {
+	io.Reader
+	afterCR bool
+}
+
+func (l *lineEnds) Read(p []byte) (int, error) {
+	n, err := l.Reader.Read(p)
+	out := p[:0]
+	for rest := p[:n]; len(rest) > 0; {
+		if l.afterCR && rest[0] == '\n' {
+			rest = rest[1:]
+		}
+		var line []byte
+		line, rest, l.afterCR = bytes.Cut(rest, []byte("\r"))
+		if out = append(out, line...); l.afterCR {
+			out = append(out, '\n')
+		}
+	}
+	return len(out), err
 }

@@ -16,7 +16,7 @@ func (w walker) sevenZip(name string, raw io.Reader) bool {
 	if err != nil {
 		return w.fail(name, err)
 	}
-	w.found = true
+	w.found, w.onDisk = true, ""
 	for _, member := range archive.File {
 		w.beside = folderOf(archive, member.Name)
 		open := func() (io.ReadCloser, error) {

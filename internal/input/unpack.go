@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -36,11 +37,10 @@ type metered struct {
 }
 
 func (m metered) Read(p []byte) (int, error) {
-	if m.used > m.limit {
+	n, err := m.Reader.Read(p)
+	if m.used += int64(n); m.used > m.limit {
 		return 0, fmt.Errorf("once unpacked, %w", tooLarge(m.limit))
 	}
-	n, err := m.Reader.Read(p)
-	m.used += int64(n)
 	return n, err
 }
 
@@ -82,16 +82,19 @@ func (w walker) stream(name string, raw io.Reader) bool {
 	case has(tarMagicAt, "ustar\x00") || has(tarMagicAt, "ustar  \x00"):
 		return w.tar(name, r)
 	}
-	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	return w.yield(&File{bufio.NewReaderSize(text, HeadSize), name, w.found, w.beside}, nil)
+	text := &lineEnds{Reader: transform.NewReader(r, unicode.BOMOverride(transform.Nop))}
+	return w.yield(&File{bufio.NewReaderSize(text, HeadSize), name, w.found, w.onDisk, w.beside}, nil)
 }
 
 func (w walker) tar(name string, r io.Reader) bool {
-	w.found, w.beside = true, nil
+	w.found, w.beside, w.onDisk = true, nil, ""
 	for archive := tar.NewReader(r); ; {
 		member, err := archive.Next()
-		if err != nil {
-			return errors.Is(err, io.EOF) || w.fail(name, err)
+		if errors.Is(err, io.EOF) {
+			_, err = io.Copy(io.Discard, r) // A compressed archive's checksum comes last.
+			return err == nil || w.fail(name, err)
+		} else if err != nil {
+			return w.fail(name, err)
 		}
 		if member.Typeflag == tar.TypeReg && !hidden(member.Name) && !w.stream(name+"/"+path.Clean(member.Name), archive) {
 			return false
@@ -104,7 +107,10 @@ func (w walker) zip(name string, file *os.File, size int64) bool {
 	if err != nil {
 		return w.fail(name, fmt.Errorf("the archive is cut off or damaged: %w", err))
 	}
-	w.found = true
+	if !w.found && slices.ContainsFunc(archive.File, marksOfficeDocument) {
+		return w.fail(name, errors.New("a spreadsheet's or word processor's own file: save it as CSV or as text"))
+	}
+	w.found, w.onDisk = true, ""
 	for _, member := range archive.File {
 		w.beside = folderOf(archive, member.Name)
 		if member.Mode().IsRegular() && !hidden(member.Name) && !w.open(name+"/"+member.Name, member.Open) {
@@ -112,6 +118,10 @@ func (w walker) zip(name string, file *os.File, size int64) bool {
 		}
 	}
 	return true
+}
+
+func marksOfficeDocument(member *zip.File) bool {
+	return slices.Contains([]string{"xl/workbook.xml", "word/document.xml", "META-INF/manifest.xml"}, member.Name)
 }
 
 // spooledZip reads a zip that came through a pipe or from another archive.

@@ -2,6 +2,8 @@ package input
 
 import (
 	"encoding/xml"
+	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -18,4 +20,22 @@ func XML(r io.Reader) *xml.Decoder {
 		return charset.NewReaderLabel(name, r)
 	}
 	return decoder
+}
+
+// DecodeXML reads a file that is one XML document. An error gives its line.
+func DecodeXML(r io.Reader, v any) error {
+	decoder := XML(r)
+	err := decoder.Decode(v)
+	if err == nil {
+		if err = decoder.Decode(new(struct{})); errors.Is(err, io.EOF) {
+			return nil
+		} else if err == nil {
+			err = errors.New("more follows the document: give each a file of its own")
+		}
+	}
+	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
+		err = errors.New("not valid XML: " + syntax.Msg)
+	}
+	line, _ := decoder.InputPos()
+	return fmt.Errorf("line %d: %w", line, explain(err))
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -51,6 +52,14 @@ func (s Scanner) Decode(v any) error { return explain(json.UnmarshalDecode(s.d, 
 func (s Scanner) Raw() ([]byte, error) {
 	value, err := s.d.ReadValue()
 	return value, explain(err)
+}
+
+// Ahead returns the start of what follows, given the start of what the scanner's
+// reader has yet to give.
+func (s Scanner) Ahead(unread []byte, size int) []byte {
+	buffered := s.d.UnreadBuffer()
+	buffered = buffered[:min(len(buffered), size)]
+	return bytes.TrimLeft(slices.Concat(buffered, unread[:min(len(unread), size-len(buffered))]), ", \t\n")
 }
 
 // Skip passes over the next value.

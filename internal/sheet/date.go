@@ -29,12 +29,13 @@ func (d Dates) Parse(value string) (time.Time, error) {
 	if t, err := vuln.ParseTime(value); err == nil {
 		return vuln.Day(t), nil
 	}
+	day := withoutTime(value)
 	for _, layout := range []string{
-		"2006/1/2", "2006-1-2", "2006.1.2", "20060102", "2006/1/2 15:04:05", "Jan 2, 2006", "January 2, 2006",
-		"Jan 2 2006", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06",
+		"2006/1/2", "2006-1-2", "2006.1.2", "20060102", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006",
+		"2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06", "Mon, 2 Jan 2006", "Monday, January 2, 2006",
 	} {
-		if t, err := time.Parse(layout, value); err == nil {
-			return vuln.Day(t), nil
+		if t, err := time.Parse(layout, day); err == nil {
+			return t, nil
 		}
 	}
 	// A spreadsheet's own count of days, for the years 1982 to 2119.
@@ -55,9 +56,24 @@ func (d Dates) Parse(value string) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q could have its day or its month first: write it as YYYY-MM-DD", value)
 }
 
+// IsDate reports whether a value names a day, whichever way it is read.
+func IsDate(value string) bool {
+	_, err := Dates{dayFirst: true}.Parse(value)
+	return err == nil
+}
+
+// withoutTime cuts off the time of day, from the word that holds its colon.
+func withoutTime(value string) string {
+	before, _, timed := strings.Cut(value, ":")
+	if space := strings.LastIndexByte(before, ' '); timed && space > 0 {
+		return strings.TrimRight(before[:space], ", ")
+	}
+	return value
+}
+
 // bothWays reads a date that ends in its year. A reading that fails is zero.
 func bothWays(value string) (dayFirst, monthFirst time.Time) {
-	value, _, _ = strings.Cut(value, " ")
+	value, _, _ = strings.Cut(withoutTime(value), " ")
 	dotted := strings.Contains(value, ".") // nobody puts the month first with dots
 	value = strings.ReplaceAll(strings.ReplaceAll(value, ".", "/"), "-", "/")
 	year := "06"

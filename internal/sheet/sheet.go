@@ -4,14 +4,13 @@
 package sheet
 
 import (
+	"bufio"
 	"bytes"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -42,7 +41,7 @@ func (h Header) Has(names ...string) bool { return h.Column(names...) >= 0 }
 type Table struct {
 	Header
 	file      *input.File
-	separator rune
+	separator byte
 	line      int // of the header
 }
 
@@ -50,27 +49,34 @@ type Table struct {
 // that isHeader accepts. The separator is the one that gives it most columns.
 func Find(f *input.File, isHeader func(Header) bool) (*Table, bool) {
 	var best *Table
-	for _, separator := range ",;\t|" {
-		r := newReader(watch(bytes.NewReader(f.Head()), f.Head()), separator)
-		for cells, err := r.Read(); err == nil; cells, err = r.Read() {
-			header := make(Header, len(cells))
-			for i, cell := range cells {
-				header[i] = Key(cell)
-			}
-			if isHeader(header) {
-				if best == nil || len(header) > len(best.Header) {
-					line, _ := r.FieldPos(0)
-					best = &Table{header, f, separator, line}
-				}
-				break
-			}
+	for _, separator := range []byte(",;\t|") {
+		if header, line := firstRow(f, separator, isHeader); header != nil && (best == nil || len(header) > len(best.Header)) {
+			best = &Table{header, f, separator, line}
 		}
 	}
 	return best, best != nil
 }
 
-// Headless makes Rows start with the row that was taken for the header.
-func (t *Table) Headless() { t.line-- }
+func firstRow(f *input.File, separator byte, accepts func(Header) bool) (header Header, line int) {
+	s := splitter{r: bufio.NewReader(bytes.NewReader(f.Head())), separator: separator}
+	for row, err := s.next(); err == nil; row, err = s.next() {
+		header = header[:0]
+		for _, cell := range row.Cells {
+			header = append(header, Key(cell))
+		}
+		if accepts(header) {
+			return header, row.Line
+		}
+	}
+	return nil, 0
+}
+
+// Headless names the columns of a table in which Find took a row for the header.
+// Rows then starts at the first one that isRow accepts, which may be an earlier one.
+func (t *Table) Headless(names Header, isRow func(Header) bool) {
+	_, line := firstRow(t.file, t.separator, isRow)
+	t.Header, t.line = names, line-1
+}
 
 // Key reduces a name to its lower-case letters and digits.
 func Key(name string) string {
@@ -80,12 +86,6 @@ func Key(name string) string {
 		}
 		return -1
 	}, name)
-}
-
-func newReader(r io.Reader, separator rune) *csv.Reader {
-	reader := csv.NewReader(r)
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.ReuseRecord = separator, -1, true, true
-	return reader
 }
 
 // A Row is one row of a table. It is overwritten by the next.
@@ -106,97 +106,50 @@ func (r Row) Get(column int) string {
 	return strings.TrimSpace(cell)
 }
 
-// Number reads a number with a decimal point or comma, or a percentage.
-func Number(cell string) (float64, error) {
-	digits, percent := strings.CutSuffix(strings.TrimSpace(cell), "%")
-	n, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(digits), ",", ".", 1), 64)
-	if err != nil {
-		return 0, fmt.Errorf("%.40q is not a number", cell)
+// Fits refuses a row with more cells than the header. Some may have moved into
+// the wrong column, which a reader can't always tell from their content.
+func (t *Table) Fits(row Row) error {
+	if len(row.Cells) > len(t.Header) && slices.ContainsFunc(row.Cells[len(t.Header):], filled) {
+		return fmt.Errorf("the row has more cells than the header: put quotation marks around those that hold %q", t.separator)
 	}
-	if percent {
-		n /= 100
-	}
-	return n, nil
+	return nil
 }
+
+// filled is false for an empty cell, and for one of a Markdown table's rule.
+func filled(cell string) bool { return strings.Trim(cell, " \t-:`") != "" }
+
+// wide is the number of columns from which a table is taken for a program's
+// work. People who type one leave out the last cells of a row.
+const wide = 5
 
 // Rows yields the rows below the header, less empty ones and repeats of the
 // header. An error ends them. One comes last if the file stops within a row.
 func (t *Table) Rows() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		var header []string
-		var last shape
-		ragged := false
-		watched := watch(t.file, t.file.Head())
-		r := newReader(watched, t.separator)
+		s, ragged := splitter{r: t.file.Reader, separator: t.separator}, len(t.Header) < wide
 		for {
-			cells, err := r.Read()
-			if errors.Is(err, io.EOF) {
-				if err = last.cutOff(watched, ragged || len(t.Header) < wide); err == nil {
-					return
-				}
-			}
+			row, err := s.next()
 			if err != nil {
-				yield(Row{}, err)
+				if !errors.Is(err, io.EOF) {
+					yield(Row{}, err)
+				}
 				return
 			}
-			line, _ := r.FieldPos(0)
-			if line == t.line {
-				header = slices.Clone(cells)
+			if row.Line == t.line {
+				header = slices.Clone(row.Cells)
 			}
-			filled := slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, " \t-:`") != "" }) // not a Markdown rule
-			if line <= t.line || !filled || slices.Equal(cells, header) {
+			if row.Line <= t.line || !slices.ContainsFunc(row.Cells, filled) || slices.Equal(row.Cells, header) {
 				continue
 			}
-			ragged, last = ragged || last.short, shape{line, len(cells) < len(t.Header), strings.Contains(cells[len(cells)-1], "\n")}
-			if !yield(Row{line, cells}, nil) {
+			short := len(row.Cells) < len(t.Header)
+			if short && s.unended && !ragged {
+				yield(Row{}, fmt.Errorf("line %d: the file is cut off within this row", row.Line))
+				return
+			}
+			if ragged = ragged || short; !yield(row, nil) {
 				return
 			}
 		}
 	}
-}
-
-// wide is the number of columns from which a table is taken for a program's
-// work. People who type one leave out the last cells of a row.
-const wide = 5
-
-// A shape is what a row shows of being whole.
-type shape struct {
-	line             int
-	short, multiline bool
-}
-
-func (s shape) cutOff(w *watcher, mayBeShort bool) error {
-	unended := w.last != '\n' && w.last != '\r'
-	switch {
-	case w.quotes%2 == 1 && (s.short || s.multiline || unended):
-		return fmt.Errorf("line %d: the file is cut off, or a quotation mark is never closed", s.line)
-	case s.short && unended && !mayBeShort:
-		return fmt.Errorf("line %d: the file is cut off within this row", s.line)
-	}
-	return nil
-}
-
-// A watcher notes what the lenient CSV reader passes over.
-type watcher struct {
-	io.Reader
-	quotes int
-	last   byte
-	// bareCR is set if lines end in a carriage return alone, as on old Macs.
-	bareCR bool
-}
-
-func watch(r io.Reader, head []byte) *watcher {
-	end := bytes.IndexAny(head, "\r\n")
-	return &watcher{Reader: r, bareCR: end >= 0 && head[end] == '\r' && !bytes.HasPrefix(bytes.TrimLeft(head[end:], "\r"), []byte("\n"))}
-}
-
-func (w *watcher) Read(p []byte) (int, error) {
-	n, err := w.Reader.Read(p)
-	if w.bareCR {
-		copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
-	}
-	if n > 0 {
-		w.quotes, w.last = w.quotes+bytes.Count(p[:n], []byte{'"'}), p[n-1]
-	}
-	return n, err
 }

@@ -61,7 +61,7 @@ func readText(f *input.File, limit int) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w for one thread", f.Name, err)
 	}
-	text, number := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(data)), 0
+	text, number := strings.ReplaceAll(string(data), "\u00a0", " "), 0
 	for line := range strings.Lines(text) {
 		if number++; !utf8.ValidString(line) {
 			return "", f.At(number, fmt.Errorf("binary data, or %w", errNotUTF8))

@@ -16,6 +16,7 @@ import (
 	"synat/internal/forum"
 	"synat/internal/github"
 	"synat/internal/input"
+	"synat/internal/jsonscan"
 	"synat/internal/stackexchange"
 	"synat/internal/thread"
 )
@@ -102,11 +103,10 @@ type gatherer struct {
 
 // These match keys, and never the inside of a string, where quotes are escaped.
 var (
-	threadKey   = pattern(`"question"\s*:`)
-	replyKey    = pattern(`"(?:question_id|quota_remaining|error_id)"\s*:`)
-	eventKey    = pattern(`"type"\s*:\s*"\w+Event"`)
-	issueKey    = pattern(`"(?:html_)?url"\s*:\s*"[^"]+/(?:issues|pull)\\?/\d|"incomplete_results"\s*:`)
-	nestedStart = pattern(`^\s*\[\s*\[\s*\{`)
+	threadKey = pattern(`"question"\s*:`)
+	replyKey  = pattern(`"(?:question_id|quota_remaining|error_id)"\s*:`)
+	eventKey  = pattern(`"type"\s*:\s*"\w+Event"`)
+	issueKey  = pattern(`"(?:html_)?url"\s*:\s*"[^"]+/(?:issues|pull)\\?/\d|"incomplete_results"\s*:`)
 )
 
 func pattern(expression string) func([]byte) bool {
@@ -122,7 +122,7 @@ func (g *gatherer) read(ctx context.Context, f *input.File) iter.Seq2[forum.Item
 		return concat()
 	case stackexchange.IsOtherTable(f):
 		return failure[forum.Item](refuse(f, errors.New("a table of a Stack Exchange dump, whose threads are in Posts.xml")))
-	case !isJSON(f) && !nestedStart(head):
+	case !isJSON(f):
 		// A report, too, may show a table with a column called Body.
 		if table, ok := stackexchange.FindTable(f); ok && (slices.Contains([]string{".csv", ".tsv"}, f.Ext()) || table.Has("creationdate", "posttypeid")) {
 			return failures(g.questions.AddTable(f, table))
@@ -143,13 +143,17 @@ func (g *gatherer) plain(f *input.File) iter.Seq2[forum.Item, error] {
 	return func(yield func(forum.Item, error) bool) {
 		all := g.run.Filter
 		dates := forum.Filter{Since: all.Since, Until: all.Until}
+		path := f.Path
+		if isJSON(f) {
+			path = "" // It may hold many threads.
+		}
 		for t, err := range threadsIn(f) {
 			if err == nil && !g.noted && (len(all.Tags) > 0 || all.MinScore != nil || all.NeedsAccepted()) {
 				g.run.Notef("%s has no tags, scores or accepted answers, so such files are filtered by date alone", f.Name)
 				g.noted = true
 			}
 			created, _ := time.Parse(time.DateOnly, t.Created) // No date is zero, and outside any range.
-			if (err != nil || g.run.Keep(&dates, forum.Facts{Created: created})) && !yield(forum.Item{Thread: t}, err) {
+			if (err != nil || g.run.Keep(&dates, forum.Facts{Created: created})) && !yield(forum.Item{Thread: t, Path: path}, err) {
 				return
 			}
 		}
@@ -159,7 +163,7 @@ func (g *gatherer) plain(f *input.File) iter.Seq2[forum.Item, error] {
 // gather passes each JSON value to add, and yields only what goes wrong.
 func gather(f *input.File, add func([]byte) error) iter.Seq2[forum.Item, error] {
 	return failures(func(yield func(error) bool) {
-		for _, err := range decodeAll(f, func(data []byte) (struct{}, error) { return struct{}{}, add(data) }) {
+		for _, err := range jsonscan.Records(f, maxEncoded, func(data []byte) (struct{}, error) { return struct{}{}, add(data) }) {
 			if err != nil && (!yield(err) || errors.Is(err, github.ErrOldArchive)) {
 				return
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 
+	"synat/internal/forum"
 	"synat/internal/github"
 	"synat/internal/input"
 	"synat/internal/stackexchange"
@@ -106,16 +107,18 @@ func (s site) discussion(page *html.Node, address *url.URL) thread.Thread {
 	if len(blocks) > maxPosts {
 		return t
 	}
+	var answers []forum.Answer
 	for i, block := range blocks {
 		link := first(block.around, s.permalink)
-		post := thread.Post{URL: resolve(address, attribute(link, "href"))}
+		post := forum.Answer{URL: resolve(address, attribute(link, "href"))}
 		post.Licence = attribute(link, "data-se-share-sheet-license-name")
 		if authors := all(block.around, s.author); len(authors) > 0 {
 			author := authors[len(authors)-1]
 			post.Author, post.AuthorURL = line(author), resolve(address, attribute(author, "href"))
 		}
 		if i > 0 {
-			t.AddAnswer(prose(block.body), post)
+			post.Text = prose(block.body)
+			answers = append(answers, post)
 			continue
 		}
 		date := first(block.around, s.date)
@@ -124,6 +127,7 @@ func (s site) discussion(page *html.Node, address *url.URL) thread.Thread {
 		t.Created, _ = day(stamp[:min(len(stamp), len(time.DateOnly))])
 		t.Question, t.Credit = prose(block.body), post.Credit
 	}
+	forum.SetAnswers(&t, answers...)
 	return t
 }
 

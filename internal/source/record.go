@@ -9,8 +9,12 @@ import (
 	"iter"
 	"strings"
 	"time"
+	"unicode/utf8"
 
+	"synat/internal/catalog"
+	"synat/internal/forum"
 	"synat/internal/input"
+	"synat/internal/jsonscan"
 	"synat/internal/label"
 	"synat/internal/sheet"
 	"synat/internal/thread"
@@ -20,7 +24,7 @@ func jsonThreads(f *input.File) iter.Seq2[thread.Thread, error] {
 	if f.Found && f.Ext() == ".json" && !bytes.Contains(f.Head(), []byte(`"question"`)) {
 		return failure[thread.Thread](refuse(f, errors.New("JSON without threads")))
 	}
-	return decodeAll(f, func(data []byte) (thread.Thread, error) {
+	return jsonscan.Records(f, maxEncoded, func(data []byte) (thread.Thread, error) {
 		t, err := Decode(data)
 		if err == nil && t.ID == "" {
 			t.ID = madeUpID(f, &t)
@@ -87,28 +91,36 @@ func checkPosts(t *thread.Thread) error {
 	if len(t.Answers) > maxPosts {
 		return fmt.Errorf(`"answers" has more than the limit of %d posts`, maxPosts)
 	}
+	if len(t.Answers) > 0 && t.Answer == "" {
+		return errors.New(`"answers" only credits posts: put their text in "answer"`)
+	}
 	last := 0
 	for i, post := range t.Answers {
 		if post.Start < last || post.Start > len(t.Answer) {
 			return fmt.Errorf(`post %d of "answers" starts at byte %d, out of order or outside the answer`, i+1, post.Start)
 		}
-		last = post.Start
+		if last = post.Start; last < len(t.Answer) && !utf8.RuneStart(t.Answer[last]) {
+			return fmt.Errorf(`post %d of "answers" starts within a character (offsets count UTF-8 bytes)`, i+1)
+		}
 	}
 	return nil
 }
 
 // convert leaves the title alone, since no site allows markup there.
 func convert(t *thread.Thread, plain func(string) string) {
-	answer, posts := t.Answer, t.Answers
-	end := func(next int) int {
-		if next < len(posts) {
-			return posts[next].Start
-		}
-		return len(answer)
+	answers := forum.Answers(t)
+	unsigned := t.Answer
+	if len(t.Answers) > 0 {
+		unsigned = t.Answer[:t.Answers[0].Start]
 	}
-	t.Question, t.Answer, t.Answers = plain(t.Question), plain(answer[:end(0)]), nil
-	for i, post := range posts {
-		t.AddAnswer(plain(answer[post.Start:end(i+1)]), post)
+	for i := range answers {
+		answers[i].Text = plain(answers[i].Text)
+	}
+	t.Question = plain(t.Question)
+	unsigned = plain(unsigned)
+	forum.SetAnswers(t, append([]forum.Answer{{Text: unsigned}}, answers...)...)
+	if unsigned != "" {
+		t.Answers = t.Answers[1:]
 	}
 }
 
@@ -119,7 +131,7 @@ func Records(files iter.Seq2[*input.File, error]) iter.Seq2[label.Record, error]
 		if !isJSON(f) {
 			return failure[label.Record](refuse(f, errors.New("not labelled threads, which are JSON Lines")))
 		}
-		return decodeAll(f, func(data []byte) (label.Record, error) {
+		return jsonscan.Records(f, maxEncoded, func(data []byte) (label.Record, error) {
 			var in struct {
 				label.Record
 				ID id `json:"id"`
@@ -134,6 +146,13 @@ func Records(files iter.Seq2[*input.File, error]) iter.Seq2[label.Record, error]
 			if record.Events == nil && !bytes.Contains(data, []byte(`"events"`)) {
 				return record, errors.New(`the thread is not labelled: it has no "events"`)
 			}
+			if cwe, err := catalog.ParseID(catalog.CWE, record.CWE); err == nil {
+				record.CWE = cwe
+			}
+			record.Stride = label.Stride(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(string(record.Stride))), " ", "-"))
+			if err := checkSteps(record.AchievedBy); err != nil {
+				return record, err
+			}
 			// Predictions from other tools may come without their text.
 			if record.Detached() {
 				return record, record.CheckLinks()
@@ -141,6 +160,23 @@ func Records(files iter.Seq2[*input.File, error]) iter.Seq2[label.Record, error]
 			return record, cmp.Or(checkSize(&record.Thread), record.Check())
 		})
 	})
+}
+
+// maxSteps bounds the steps of one thread, since each two under a gate make a
+// relation. People label up to a few dozen.
+const maxSteps = 2000
+
+func checkSteps(gates []label.Gate) error {
+	steps := 0
+	for _, gate := range gates {
+		for _, way := range gate.Ways {
+			steps += max(1, len(way))
+		}
+	}
+	if steps > maxSteps {
+		return fmt.Errorf(`"achieved_by" has more than the limit of %d steps`, maxSteps)
+	}
+	return nil
 }
 
 // An id is a string, or the number that a database exported.

@@ -5,7 +5,6 @@ package source
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"iter"
@@ -131,8 +130,7 @@ func madeUpID(f *input.File, t *thread.Thread) string {
 	if f.Name == input.StdinName {
 		name = "stdin"
 	}
-	sum := sha256.Sum256([]byte(t.Title + "\x00" + t.Question + "\x00" + t.Answer))
-	return fmt.Sprintf("%s-%x", name, sum[:4])
+	return name + "-" + t.Hash()
 }
 
 func checkSize(t *thread.Thread) error {

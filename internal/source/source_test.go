@@ -43,11 +43,27 @@ var files = []struct {
 	{"a.html", strings.Repeat("<div>", 5000) + "Deep down.", []string{"|Deep down.|"}},
 
 	{"a", `{"question": " as  it is "}` + "\n\n" + `{"id": 7, "title": "<b>", "question": "<p>a", "answer": "<pre>b</pre>", "format": "HTML"}`, []string{"| as  it is |", "<b>|a|[CODE]"}},
-	{"a", "[\n {\"question\": \"a\"},\n {\"question\": 1},\n {\"question\": \"c\"}\n]", []string{"|a|", `a: record 2: "question" is a JSON number, and should be a string`, "|c|"}},
+	{"a", "[\n {\"question\": \"a\"},\n {\"question\": 1},\n {\"question\": \"c\"}\n]", []string{"|a|", `a: line 3: "question" is a JSON number, and should be a string (record 2)`, "|c|"}},
 	{"a", "{\n \"question\": \"a\"\n}\n{\n \"question\": \"b\"\n}", []string{"|a|", "|b|"}},
-	{"a", `[{"question": "a"}`, []string{"|a|", "a: record 2: broken JSON, and the rest is unread: EOF"}},
+	{"a", `[{"question": "a"}`, []string{"|a|", "a: line 1: the file is cut off"}},
+	{"a", `{"question": "a"}` + "\r" + `{"question": "b"}`, []string{"|a|", "|b|"}},
+	{"a", `[{"question": "a"}][{"question": "b"}]`, []string{"|a|", "|b|"}},
+	{"a", `{"question": "a", "answers": [{"body": "b"}]}`, []string{`a: line 1: "answers" only credits posts: put their text in "answer"`}},
+	{"a", `{"question": "a", "answer": "é", "answers": [{"start": 1}]}`, []string{`a: line 1: post 1 of "answers" starts within a character (offsets count UTF-8 bytes)`}},
+	{"a", `{"question": "", "answer": "a", "answers": [` + strings.Repeat("{},", 2000) + "{}]}", []string{`a: line 1: "answers" has more than the limit of 2000 posts`}},
+
+	{"a", `{"question_id": 1, "body": "a", "creation_date": 1600000000000}` + "\n" + `{"question_id": 2, "body": "b"}`, []string{
+		"a: line 1: post 1 has the creation_date 1600000000000, which does not count seconds since 1970", "|b|",
+	}},
+	{"a", `[{"url": "https://api.github.com/repos/o/r/issues/1", "title": "a"}, {"url": "https://api.github.com/repos/o/r/issues/comments/7", "body": "b"}]`, []string{
+		`a: line 1: neither an issue nor a comment: one needs the address of its page, in "html_url" or "url", and an issue its "title" (record 2)`, "a||",
+	}},
+	{"a.csv", "Id,CreationDate,Score,Body\n1,21 Feb 2020 10:00,\"1,200\",a\n7.9E+07,,,b\n3,,,c, or d\n", []string{
+		`a.csv: line 3: Id: "7.9E+07" is not a whole number`,
+		"a.csv: line 4: the row has more cells than the header: put quotation marks around those that hold ','", "|a|",
+	}},
 	{"a", "oops\n" + `{"question": "a"}`, []string{"a: line 1: broken JSON: invalid character 'o' looking for beginning of value", "|a|"}},
-	{"a", `{"text": "a"}` + "\n[1]\n" + `{"question": "a", "format": "rtf"}` + "\n{\"question\": \"\xe9\"}\n" + `{"question": "a", "answers": [{"start": 9}]}`, []string{
+	{"a", `{"text": "a"}` + "\n[1]\n" + `{"question": "a", "format": "rtf"}` + "\n{\"question\": \"\xe9\"}\n" + `{"question": "a", "answer": "b", "answers": [{"start": 9}]}`, []string{
 		`a: line 1: the thread has no "question"`,
 		"a: line 2: a JSON array, where an object should be",
 		`a: line 3: "rtf" is not a format: use text, html or markdown`,
@@ -185,8 +201,10 @@ func TestLabelsAreChecked(t *testing.T) {
 		`"events": [` + event(1, 3, 8, "steal") + "," + event(1, 9, 12, "XSS") + "]":        "two events have the id 1",
 		two + `, "achieved_by": [{"event": 1, "ways": [[3]]}]`:                              "event 3, which does not exist",
 		two + `, "achieved_by": [{"event": 1, "ways": [[2]]}, {"event": 2, "ways": [[1]]}]`: "form a cycle",
-		two + `, "stride": "S"`: `"S" is not a STRIDE class`,
-		two + `, "mitigations": [{"span": {"part": "body"}, "counters": 1}]`: `mitigation 1: "body" is not a part`,
+		two + `, "stride": "S"`:                 `"s" is not a STRIDE class`,
+		two + `, "stride": "Denial of Service"`: "<nil>",
+		two + `, "achieved_by": [{"event": 1, "ways": [[` + strings.Repeat("2,", 2000) + `2]]}]`: "limit of 2000 steps",
+		two + `, "mitigations": [{"span": {"part": "body"}, "counters": 1}]`:                     `mitigation 1: "body" is not a part`,
 	} {
 		for _, err := range source.Records(input.Read("a", strings.NewReader(`{"question": "é steal XSS", `+labels+"}"))) {
 			if !strings.Contains(fmt.Sprint(err), want) {
@@ -194,6 +212,25 @@ func TestLabelsAreChecked(t *testing.T) {
 			}
 		}
 	}
+}
+
+func FuzzLabelsReadBackTheSame(f *testing.F) {
+	f.Add(`{"question": "é steal", "cwe": "cwe-079", "events": [{"id": 1, "trigger": {"part": "question", "start": 3, "end": 8, "text": "steal"}}]}`)
+	f.Add(`{"id": 7, "events": [{"id": 1}, {"id": 2}], "achieved_by": [{"event": 1, "ways": [[2]], "links": {"2": {"confidence": 0.5}}}]}`)
+	rewrite := func(t *testing.T, text string) string {
+		var out strings.Builder
+		for record, err := range source.Records(input.Read("in", strings.NewReader(text))) {
+			if err == nil && record.Write(&out) != nil {
+				t.Fatalf("%+v can't be written", record)
+			}
+		}
+		return out.String()
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if once := rewrite(t, text); rewrite(t, once) != once || strings.Contains(once, `"cwe":"cwe-079"`) {
+			t.Errorf("%s came back as %s", once, rewrite(t, once))
+		}
+	})
 }
 
 func FuzzThreads(f *testing.F) {

@@ -132,7 +132,7 @@ func TestDumpReportsDamagedRowsAndGoesOn(t *testing.T) {
 		`<row Id="1" PostTypeId="1" Body="broken o`, question(2, `Score="many"`), `<rw Id="3" PostTypeId="1" />`,
 		`<row Id="4" PostTypeId="2" />`, question(5, `Title="`+strings.Repeat("a", maxRow)+`"`), question(6, ""))))
 	want := []string{
-		"Posts.xml: line 3: the row is not well-formed XML", `Posts.xml: line 4: Score is "many", not a whole number`,
+		"Posts.xml: line 3: the row is not well-formed XML", `Posts.xml: line 4: Score: "many" is not a whole number`,
 		"Posts.xml: line 5: the row is not well-formed XML", "Posts.xml: line 6: the answer has no ParentId",
 		"Posts.xml: line 7: the row is larger than the limit of 16 MB",
 	}

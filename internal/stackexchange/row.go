@@ -53,7 +53,7 @@ type row struct {
 func (r *row) text(c column) string {
 	if r.escaped {
 		// Unlike an XML parser, this takes references that XML forbids, such as &#x0E;.
-		return html.UnescapeString(string(r.values[c]))
+		return strings.ToValidUTF8(html.UnescapeString(string(r.values[c])), "\ufffd")
 	}
 	return string(r.values[c])
 }
@@ -62,16 +62,14 @@ func (r *row) number(c column) int64 {
 	if len(r.values[c]) == 0 {
 		return 0
 	}
-	n, err := strconv.ParseInt(string(r.values[c]), 10, 64)
+	n, err := strconv.ParseInt(string(r.values[c]), 10, 64) // This spares a dump's many numbers a copy.
 	if err == nil {
 		return n
 	}
-	// pandas saves a column with gaps as 42.0.
-	x, err := strconv.ParseFloat(string(r.values[c]), 64)
-	if err != nil || x != float64(int64(x)) {
-		r.fail(fmt.Errorf("%s is %.40q, not a whole number", columnNames[c], r.values[c]))
+	if n, err = sheet.Whole(string(r.values[c])); err != nil {
+		r.fail(fmt.Errorf("%s: %w", columnNames[c], err))
 	}
-	return int64(x)
+	return n
 }
 
 func (r *row) fail(err error) {

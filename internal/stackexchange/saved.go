@@ -23,7 +23,7 @@ type Saved struct {
 }
 
 // Replies returns the function that takes each JSON value of a file: a reply of
-// the API, one of its items, or a list of either.
+// the API, or one of its items.
 func (s *Saved) Replies(f *input.File) func([]byte) error {
 	link := regexp.MustCompile(`"link"\s*:\s*"http[^"]*`).Find(f.Head())
 	s.site = cmp.Or(siteLinked(string(link)), siteOf(s.Run, f), s.site)
@@ -31,9 +31,6 @@ func (s *Saved) Replies(f *input.File) func([]byte) error {
 }
 
 func (s *Saved) addReply(data []byte) error {
-	if data[0] == '[' {
-		return forum.EachOf(data, s.addReply)
-	}
 	var in struct {
 		reply
 		apiPost
@@ -49,6 +46,9 @@ func (s *Saved) addReply(data []byte) error {
 	return s.addItems(in.Items)
 }
 
+// lastSecond lies in the year 3000, and below any time in milliseconds.
+const lastSecond = 32_503_680_000
+
 func (s *Saved) addItems(items []apiPost) (err error) {
 	for _, item := range items {
 		s.site = cmp.Or(item.site(), s.site)
@@ -57,6 +57,8 @@ func (s *Saved) addItems(items []apiPost) (err error) {
 			err = errors.New(`an item is neither a question nor an answer: it has no "question_id"`)
 		case item.Body == nil && item.Markdown == nil:
 			err = fmt.Errorf("post %d has no body: ask the API with filter=withbody", cmp.Or(item.AnswerID, item.QuestionID))
+		case item.Created < 0 || item.Created > lastSecond:
+			err = fmt.Errorf("post %d has the creation_date %d, which does not count seconds since 1970", cmp.Or(item.AnswerID, item.QuestionID), item.Created)
 		default:
 			p := item.post(s.site)
 			p.spool(&s.posts)

@@ -12,8 +12,12 @@ import (
 	"synat/internal/sheet"
 )
 
-// sedeLimit is the most rows that the Data Explorer returns.
-const sedeLimit = 50_000
+const (
+	// sedeLimit is the most rows that the Data Explorer returns.
+	sedeLimit = 50_000
+	// maxResults is what that many of the longest posts would take.
+	maxResults = 2 << 30
+)
 
 // FindTable finds the header of Data Explorer results.
 func FindTable(f *input.File) (*sheet.Table, bool) {
@@ -54,7 +58,6 @@ func (l *layout) row(cells sheet.Row, dates sheet.Dates) *row {
 // A results reads one file of the Data Explorer's.
 type results struct {
 	*Saved
-	file          *input.File
 	site          site
 	siteColumn    int
 	first, joined layout
@@ -65,10 +68,14 @@ type results struct {
 // AddTable takes Data Explorer results, and yields what is wrong with them.
 func (s *Saved) AddTable(f *input.File, table *sheet.Table) iter.Seq[error] {
 	return func(yield func(error) bool) {
-		r := results{Saved: s, file: f, site: siteOf(s.Run, f), siteColumn: table.Column("site", "url", "link")}
+		f.Limit(maxResults)
+		r := results{Saved: s, site: siteOf(s.Run, f), siteColumn: table.Column("site", "url", "link")}
 		r.first, r.joined = layouts(table.Header)
 		add := func(cells sheet.Row) bool {
-			err := r.add(cells)
+			err := table.Fits(cells)
+			if err == nil {
+				err = r.add(cells)
+			}
 			return err == nil || yield(f.At(cells.Line, err))
 		}
 		// A spreadsheet writes 01/02/2024, which only the other rows can explain.

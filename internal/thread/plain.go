@@ -61,17 +61,3 @@ func inlineCode(code string) string {
 	}
 	return strings.ReplaceAll(code, "\n", " ")
 }
-
-// AddAnswer appends one author's plain text to the answer, and sets the post's
-// Start. Empty text adds nothing.
-func (t *Thread) AddAnswer(text string, post Post) {
-	if text == "" {
-		return
-	}
-	if t.Answer != "" {
-		t.Answer += "\n"
-	}
-	post.Start = len(t.Answer)
-	t.Answer += text
-	t.Answers = append(t.Answers, post)
-}

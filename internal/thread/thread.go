@@ -1,6 +1,11 @@
 // Package thread holds a discussion as plain text, and finds its sentences.
 package thread
 
+import (
+	"crypto/sha256"
+	"encoding/hex"
+)
+
 // A Part names one of a thread's three texts.
 type Part string
 
@@ -64,6 +69,13 @@ func (t *Thread) Text(part Part) string {
 		return t.Answer
 	}
 	return ""
+}
+
+// Hash is a short digest of the three texts. It ends the id of a thread that
+// came without one.
+func (t *Thread) Hash() string {
+	sum := sha256.Sum256([]byte(t.Title + "\x00" + t.Question + "\x00" + t.Answer))
+	return hex.EncodeToString(sum[:4])
 }
 
 // Span returns the bytes from start to end of a part.

@@ -1,12 +1,9 @@
 package treeio
 
 import (
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
-	"io"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,29 +38,13 @@ type adtoolNode struct {
 }
 
 func readADTool(f *input.File) ([]tree.Tree, error) {
-	text, err := f.Bytes(maxFile)
-	if err != nil {
+	f.Limit(maxRecord)
+	var file adtoolFile
+	if err := input.DecodeXML(f, &file); err != nil {
 		return nil, err
 	}
-	decoder := input.XML(bytes.NewReader(text))
-	var file adtoolFile
-	if err := decoder.Decode(&file); err != nil {
-		line, _ := decoder.InputPos()
-		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-			err = errors.New(syntax.Msg)
-		}
-		return nil, f.At(line, fmt.Errorf("not valid XML: %w", err))
-	}
-	if err := decoder.Decode(new(adtoolFile)); !errors.Is(err, io.EOF) {
-		line, _ := decoder.InputPos()
-		return nil, f.At(line, errors.New("more follows the tree: give each tree a file of its own"))
-	}
-	name := path.Base(filepath.ToSlash(f.Name))
-	trees, err := file.trees(strings.TrimSuffix(name, path.Ext(name)))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.Name, err)
-	}
-	return trees, nil
+	name := filepath.Base(f.Name)
+	return file.trees(strings.TrimSuffix(name, filepath.Ext(name)))
 }
 
 func (file *adtoolFile) trees(title string) ([]tree.Tree, error) {

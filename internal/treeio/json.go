@@ -2,15 +2,14 @@ package treeio
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"regexp"
 	"strings"
+	"sync"
 
-	"synat/internal/input"
 	"synat/internal/safe"
 	"synat/internal/tree"
 )
@@ -39,67 +38,26 @@ func (e jsonEncoder) tree(t *tree.Tree) error {
 
 func (jsonEncoder) end() error { return nil }
 
-// readJSON reads JSON Lines, and also the indented objects or the array that
-// an editor or jq makes of them.
-func readJSON(f *input.File, yield func(tree.Tree, error) bool) {
-	first, rest, _ := bytes.Cut(bytes.TrimSpace(f.Head()), []byte("\n"))
-	continues := len(rest) > 0 && rest[0] != '{' && !json.Valid(first)
-	if continues || bytes.HasPrefix(first, []byte("[")) {
-		readJSONDocument(f, yield)
-		return
-	}
-	for line, err := range f.Lines(maxFile) {
-		var t tree.Tree
-		if err == nil {
-			if t, err = parseJSON(line.Text); err != nil {
-				err = f.At(line.Number, err)
-			}
-		}
-		if !yield(t, err) {
-			return
-		}
-	}
-}
+// labelKey never matches within a string, where quotation marks are escaped.
+var labelKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"label"\s*:\s*"[^"]`) })
 
-func readJSONDocument(f *input.File, yield func(tree.Tree, error) bool) {
-	text, err := f.Bytes(maxFile)
-	if err != nil {
-		yield(tree.Tree{}, err)
-		return
-	}
-	at := func(offset int64, err error) error { return f.At(1+bytes.Count(text[:offset], []byte("\n")), err) }
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	array := bytes.HasPrefix(bytes.TrimSpace(text), []byte("["))
-	if array {
-		_, _ = decoder.Token() // the bracket just seen
-	}
-	for decoder.More() {
-		var record json.RawMessage
-		if err := decoder.Decode(&record); err != nil {
-			offset := decoder.InputOffset()
-			if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(bytes.TrimLeft(text[offset:], ","), new(any))); ok {
-				offset += syntax.Offset
-			}
-			yield(tree.Tree{}, at(offset, fmt.Errorf("not valid JSON: %w", err)))
-			return
-		}
-		t, err := parseJSON(record)
-		if err != nil {
-			err = at(decoder.InputOffset()-int64(len(record)), err)
-		}
-		if !yield(t, err) {
-			return
+// checkLabels finds the nodes that a misspelt key would lose without a word.
+func checkLabels(t *tree.Tree, record []byte) error {
+	found := 0
+	for n := range t.Walk() {
+		if n.Label != "" {
+			found++
 		}
 	}
-	_, err = decoder.Token()
-	if array && err == nil {
-		_, err = decoder.Token()
-	} else if array {
-		err = io.ErrUnexpectedEOF
+	var raw struct{ Goal json.RawMessage }
+	_ = json.Unmarshal(record, &raw) // It has been decoded once.
+	if stated := len(labelKey().FindAllIndex(raw.Goal, -1)); stated > found {
+		return fmt.Errorf(`%d of its labels are in no node: nodes go under "children" and "mitigations", each named once`, stated-found)
 	}
-	if !errors.Is(err, io.EOF) {
-		yield(tree.Tree{}, at(decoder.InputOffset(), errors.New("not valid JSON: the brackets do not match")))
+	if found == 0 && !t.Lone() {
+		return errors.New(`no node has a "label"`)
 	}
+	return nil
 }
 
 func parseJSON(record []byte) (tree.Tree, error) {
@@ -120,5 +78,5 @@ func parseJSON(record []byte) (tree.Tree, error) {
 	if err := admit(&t); err != nil {
 		return tree.Tree{}, err
 	}
-	return t, nil
+	return t, checkLabels(&t, record)
 }

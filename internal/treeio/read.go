@@ -11,11 +11,12 @@ import (
 	"sync"
 
 	"synat/internal/input"
+	"synat/internal/jsonscan"
 	"synat/internal/tree"
 )
 
-// maxFile is the most bytes of an ADTool file, an indented JSON file or one JSON line.
-const maxFile = 64 << 20
+// maxRecord is the most bytes of an ADTool file, or of one tree as JSON.
+const maxRecord = 64 << 20
 
 var (
 	adtoolRoot = sync.OnceValue(func() *regexp.Regexp {
@@ -36,12 +37,12 @@ func Read(f *input.File) iter.Seq2[tree.Tree, error] {
 	return func(yield func(tree.Tree, error) bool) {
 		head := bytes.TrimSpace(f.Head())
 		if !bytes.HasPrefix(head, []byte("<")) {
-			readJSON(f, yield)
+			jsonscan.Records(f, maxRecord, parseJSON)(yield)
 			return
 		}
 		trees, err := readADTool(f)
 		if err != nil {
-			yield(tree.Tree{}, err)
+			yield(tree.Tree{}, fmt.Errorf("%s: %w", f.Name, err))
 		}
 		for _, t := range trees {
 			if !yield(t, nil) {

@@ -99,14 +99,16 @@ func TestBadInputIsRefusedByPlaceAndCause(t *testing.T) {
 		{`{"goal":{"id":"x","children":[{"id":"x"}]}}`, `has the id "x"`, 0},
 		{`{"goal":{"confidence":80}}`, "between 0 and 1", 0},
 		{"{\n \"goal\": {\n  \"label\" \"a\"\n }\n}", "line 3: not valid JSON", 0},
-		{"[" + good, "not valid JSON", 1},
+		{"[" + good, "cut off", 1},
+		{`{"goal":{"label":"a","childs":[{"label":"b"}]}}`, "1 of its labels are in no node", 0},
+		{`{"goal":{"name":"a","children":[{"name":"b"}]}}`, `no node has a "label"`, 0},
 		{"<adtree>\n<node>\n</adtree>", "in: line 3: not valid XML", 0},
 		{"<adtree/>", "in: the file has no node", 0},
 		{"<posts/>", "not an ADTool file", 0},
 		{`<adtree><node refinement="xor"><label>a</label></node></adtree>`, `node "a" has the refinement "xor"`, 0},
 		{`<adtree><node switchRole="maybe"/></adtree>`, `switchRole "maybe"`, 0},
 		{"<adtree>" + deep + "</adtree>", "more than 200 levels deep", 0},
-		{"<adtree><node/></adtree>\n<adtree><node/></adtree>", "line 2: more follows the tree", 0},
+		{"<adtree><node/></adtree>\n<adtree><node/></adtree>", "line 2: more follows the document", 0},
 	} {
 		if trees, faults := read(c.text); len(trees) != c.trees || len(faults) != 1 || !strings.Contains(faults[0], c.want) {
 			t.Errorf("%.60s: got %d trees and %q, want %q", c.text, len(trees), faults, c.want)

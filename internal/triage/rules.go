@@ -23,13 +23,15 @@ type Rule struct {
 	Reason string
 }
 
+const maxRule = 64 << 10
+
 // ReadRules reads one rule a line, as in
 //
 //	CVE-2021-44228 package:log4j-core until:2027-03-31 # JNDI is disabled
 //
 // An id with spaces goes in double quotes. "exp:" is "until:", as Trivy spells it.
 func ReadRules(f *input.File) (rules []Rule, err error) {
-	for line, err := range f.Lines(64 << 10) {
+	for line, err := range f.Lines(maxRule) {
 		if err != nil {
 			return nil, err
 		}
@@ -46,32 +48,44 @@ func ReadRules(f *input.File) (rules []Rule, err error) {
 }
 
 func parseRule(line string) (rule Rule, err error) {
-	line, rule.Reason, _ = strings.Cut(strings.ReplaceAll(line, "\t", " "), " #")
-	end := " "
-	if line[0] == '"' {
-		line, end = line[1:], `"`
+	line = strings.Join(strings.Fields(line), " ")
+	if quoted, ok := strings.CutPrefix(line, `"`); ok {
+		if rule.ID, line, ok = strings.Cut(quoted, `"`); !ok {
+			return rule, errors.New("the quotation mark is never closed")
+		}
+	} else {
+		rule.ID, line, _ = strings.Cut(line, " ")
+		// Such a rule would never match, and nobody would know why.
+		if id := vuln.NormalizeID(rule.ID); strings.HasPrefix(id, "CVE") && !vuln.IsCVE(id) || strings.ContainsAny(id, ",;") {
+			return rule, fmt.Errorf("%.40q is not an id: write one a line, with a space before any #", rule.ID)
+		}
 	}
-	rule.ID, line, _ = strings.Cut(line, end)
+	line, rule.Reason, _ = strings.Cut(" "+line, " #")
 	if rule.Reason = strings.TrimSpace(rule.Reason); rule.ID == "" {
 		return rule, errors.New("the rule has no id")
 	}
+	until := ""
+	fields := map[string]*string{"package": &rule.Package, "version": &rule.Version, "until": &until, "exp": &until}
 	for field := range strings.FieldsSeq(line) {
-		switch name, value, _ := strings.Cut(field, ":"); {
+		name, value, _ := strings.Cut(field, ":")
+		switch into := fields[strings.ToLower(name)]; {
 		case value == "":
 			return rule, fmt.Errorf("%.40q is not package:NAME, version:VERSION or until:DATE; a reason goes after #", field)
-		case strings.EqualFold(name, "package"):
-			rule.Package = value
-		case strings.EqualFold(name, "version"):
-			rule.Version = value
-		case strings.EqualFold(name, "until"), strings.EqualFold(name, "exp"):
-			if rule.Until, err = (sheet.Dates{}).Parse(value); err != nil {
-				return rule, err
-			}
-		default:
+		case into == nil:
 			return rule, fmt.Errorf("unknown field %.40q: use package, version or until", name)
+		case *into != "":
+			return rule, fmt.Errorf("%.40q comes twice: write a rule for each", name)
+		default:
+			*into = value
 		}
 	}
-	return rule, nil
+	if until == "" {
+		return rule, nil
+	}
+	if rule.Until, err = (sheet.Dates{}).Parse(until); err == nil && rule.Until.IsZero() {
+		err = fmt.Errorf("%.40q is too long ago", until) // It would stand for no end.
+	}
+	return rule, err
 }
 
 func (r *Rule) covers(f *Finding) bool {

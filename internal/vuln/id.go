@@ -1,6 +1,7 @@
 package vuln
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -41,6 +42,21 @@ func FindCVEs(text string) []string {
 	return Distinct(ids)
 }
 
+var cveStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)CVE[\p{Pd}_ ]?\d[\p{Pd}\w]*`) })
+
+// CheckCVEs refuses a text in which [FindCVEs] would pass over a mistyped id.
+func CheckCVEs(text string) error {
+	if IsCVE(text) {
+		return nil
+	}
+	for _, id := range cveStart().FindAllString(text, -1) {
+		if !cvePattern().MatchString(id) {
+			return fmt.Errorf("%.40q is not a CVE id", id)
+		}
+	}
+	return nil
+}
+
 // Distinct removes repeats in place, and keeps the order.
 func Distinct[T comparable](items []T) []T {
 	if len(items) < 2 {
@@ -71,10 +87,4 @@ func SplitCVE(id string) (year, number int, ok bool) {
 func IsCVE(id string) bool {
 	_, _, ok := SplitCVE(id)
 	return ok
-}
-
-// Year returns the year in a CVE id, or 0 for any other id.
-func Year(id string) int {
-	year, _, _ := SplitCVE(id)
-	return year
 }

@@ -76,7 +76,7 @@ func (r *reader) cycloneDXML() error {
 			List []bomVulnerability `xml:"vulnerability"`
 		} `xml:"vulnerabilities"`
 	}
-	if err := input.XML(r.file).Decode(&document); err != nil {
+	if err := input.DecodeXML(r.file, &document); err != nil {
 		return err
 	}
 	b := bom{bomComponents: document.bomComponents}
@@ -172,7 +172,7 @@ func (r *reader) bomRating(e *Entry, rating *bomRating, publisher string) {
 }
 
 var upgradeAdvice = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:upgrade|update) (?:(\S+) )?to (?:version )?(v?\d[^\s,;]*(?:, v?\d[^\s,;]*)*)`)
+	return regexp.MustCompile(`(?i)\b(?:upgrade|update) (?:(\S+) )?to (?:version )?(v?\d[\w.+:~!-]*(?:, v?\d[\w.+:~!-]*)*)`)
 })
 
 // recommended finds a package's fixed versions in "Upgrade NAME to version A, B".

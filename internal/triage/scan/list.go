@@ -62,21 +62,18 @@ func (r *reader) list() error {
 		if err != nil {
 			return err
 		}
-		// Old Macs end lines with a carriage return alone.
-		for text := range strings.SplitSeq(string(line.Text), "\r") {
-			text = uncommented(text)
-			ids := findIDs(text)
-			for _, id := range ids {
-				r.add(Entry{Vulnerability: vuln.Vulnerability{ID: id}})
-			}
-			heading := len(r.Entries) == 0
-			broken := strings.Count(strings.ToUpper(text), "CVE-") > len(anyCVE().FindAllString(text, -1))
-			if broken || text != "" && len(ids) == 0 && !heading {
-				r.Errors = append(r.Errors, fmt.Errorf("line %d: %.60q is not a vulnerability's id", line.Number, text))
-			}
+		text := uncommented(string(line.Text))
+		ids := findIDs(text)
+		for _, id := range ids {
+			r.add(Entry{Vulnerability: vuln.Vulnerability{ID: id}})
+		}
+		err = vuln.CheckCVEs(text)
+		if heading := len(r.Entries) == 0; err == nil && text != "" && len(ids) == 0 && !heading {
+			err = fmt.Errorf("%.60q is not a vulnerability's id", text)
+		}
+		if err != nil {
+			r.Errors = append(r.Errors, fmt.Errorf("line %d: %w", line.Number, err))
 		}
 	}
 	return nil
 }
-
-var anyCVE = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)CVE-\d{4}-\d{4,9}\b`) })

@@ -1,8 +1,6 @@
 package scan
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -99,94 +97,4 @@ func (r *reader) osvEntry(record *feed.OSV, ecosystem, name, installed string) E
 		e.SetAside = "the advisory was withdrawn"
 	}
 	return e
-}
-
-// A govulncheckMessage has one field set, but for the single document that
-// early versions wrote.
-type govulncheckMessage struct {
-	Config *struct {
-		Level string `json:"scan_level"`
-	} `json:"config"`
-	Progress *struct {
-		Message string `json:"message"`
-	} `json:"progress"`
-	OSV     *feed.OSV           `json:"osv"`
-	Finding *govulncheckFinding `json:"finding"`
-
-	Vulns []struct {
-		OSV      feed.OSV
-		ModPath  string
-		CallSink int
-	}
-	Modules []struct{ Path, Version string }
-}
-
-type govulncheckFinding struct {
-	OSV   string `json:"osv"`
-	Fixed string `json:"fixed_version"`
-	Trace []struct {
-		Module   string `json:"module"`
-		Version  string `json:"version"`
-		Function string `json:"function"`
-	} `json:"trace"`
-}
-
-// govulncheck counts only findings: the stream also quotes every advisory for
-// the modules in use, whatever their versions.
-func (r *reader) govulncheck() error {
-	records := map[string]*feed.OSV{}
-	var findings []*govulncheckFinding
-	level, unfinished := "", false
-	err := documents(r, func(m *govulncheckMessage) error {
-		unfinished = m.Config != nil || m.Progress != nil && strings.HasPrefix(m.Progress.Message, "Fetching")
-		switch {
-		case m.Config != nil:
-			level = m.Config.Level
-		case m.OSV != nil:
-			records[m.OSV.ID] = m.OSV
-		case m.Finding != nil:
-			findings = append(findings, m.Finding)
-		}
-		r.govulncheckDocument(m)
-		return nil
-	})
-	if err != nil || unfinished {
-		return cmp.Or(err, jsonscan.ErrCutOff)
-	}
-	for _, f := range findings {
-		if len(f.Trace) == 0 {
-			r.reject(fmt.Errorf("the finding of %.40s names no module", f.OSV))
-			continue
-		}
-		record, frame := records[f.OSV], f.Trace[0]
-		if record == nil {
-			r.Errors = append(r.Errors, fmt.Errorf("the record of %.40s is missing, so the report may be cut off", f.OSV))
-			record = &feed.OSV{ID: f.OSV}
-			records[f.OSV] = record
-		}
-		e := r.osvEntry(record, "Go", frame.Module, frame.Version)
-		if f.Fixed != "" {
-			e.Fixed = append(e.Fixed, f.Fixed)
-		}
-		// Below the level of symbols, calls were not looked for.
-		if frame.Function != "" || level == "symbol" || level == "" {
-			e.Reach = reach(frame.Function != "")
-		}
-		r.add(e)
-	}
-	return nil
-}
-
-func (r *reader) govulncheckDocument(m *govulncheckMessage) {
-	for _, v := range m.Vulns {
-		installed := ""
-		for _, module := range m.Modules {
-			if module.Path == v.ModPath {
-				installed = module.Version
-			}
-		}
-		e := r.osvEntry(&v.OSV, "Go", v.ModPath, installed)
-		e.Reach = reach(v.CallSink != 0)
-		r.add(e)
-	}
 }

@@ -198,7 +198,7 @@ func scalar(value any) any {
 func labelled(text string) map[string]string {
 	fields := map[string]string{}
 	for line := range strings.Lines(text) {
-		if label, value, ok := strings.Cut(line, ":"); ok && fields[label] == "" {
+		if label, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok && fields[label] == "" {
 			fields[label] = strings.TrimSpace(value)
 		}
 	}

@@ -4,12 +4,14 @@ package scan
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
 
 	"synat/internal/input"
 	"synat/internal/jsonscan"
@@ -22,8 +24,8 @@ var ErrUnknown = errors.New("not a report that synat knows: it reads Trivy, Gryp
 
 // A Report is the content of one file.
 type Report struct {
-	Name, Format string
-	Entries      []Entry
+	Name    string
+	Entries []Entry
 	// KnowsKEV is set if the scanner marks every entry that is in KEV.
 	KnowsKEV bool
 	// Errors are for entries that could not be read, and Warnings for parts of
@@ -73,70 +75,99 @@ const (
 
 type reader struct {
 	Report
-	file *input.File
+	file   *input.File
+	stream govulncheckStream
+	// unread holds the cells that were warned of.
+	unread map[string]bool
 }
+
+// maxReport is some 800,000 findings, as Trivy writes them.
+const maxReport = 1 << 30
 
 // Read reads a whole report, which it knows by its content.
 func Read(f *input.File) (*Report, error) {
-	r := &reader{Report{Name: f.Name}, f}
-	format, read := r.recognize()
-	if read == nil {
-		if _, err := f.Discard(input.HeadSize); err != nil && !errors.Is(err, io.EOF) {
-			return nil, err
-		}
-		return nil, ErrUnknown
-	}
-	r.Format = format
-	if err := read(); err != nil {
+	f.Limit(maxReport)
+	r := &reader{Report: Report{Name: f.Name}, file: f, unread: map[string]bool{}}
+	if err := r.read(); err != nil {
 		return nil, err
 	}
 	return new(r.Report), nil // a copy, which lets go of the file's buffer
 }
 
-func (r *reader) recognize() (format string, read func() error) {
+func (r *reader) read() error {
 	head := bytes.TrimSpace(r.file.Head())
+	switch format := r.jsonFormat(head); {
+	case slices.Contains([]string{"", "null", "[]", "{}"}, string(head)):
+		return errors.New("the report is empty, as a scan that failed would leave it")
+	case format != nil:
+		return r.documents(format)
+	case head[0] == '<' && bytes.Contains(head, []byte("cyclonedx.org/schema/bom")):
+		return r.cycloneDXML()
+	case head[0] == '<', head[0] == '{', len(jsonscan.Keys(head)) > 0:
+	default:
+		if table, ok := findTable(r.file); ok {
+			return r.table(table)
+		}
+		if isList(string(head)) {
+			return r.list()
+		}
+	}
+	if _, err := r.file.Discard(input.HeadSize); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	return ErrUnknown
+}
+
+// A format reads one JSON document.
+type format func(jsonscan.Scanner) error
+
+// jsonFormat knows a document by its start. It is nil for any other text.
+func (r *reader) jsonFormat(head []byte) format {
 	keys := jsonscan.Keys(head)
 	holds := func(text string) bool { return bytes.Contains(head, []byte(text)) }
 	switch {
-	case len(head) == 0, string(head) == "null", string(head) == "[]", string(head) == "{}":
-		return "", func() error { return errors.New("the report is empty, as a scan that failed would leave it") }
 	case keys["matches"], keys["ignoredMatches"], keys["descriptor"] && holds(`"grype"`):
-		return "Grype", func() error { return documents(r, r.grype) }
+		return decoded(r.grype)
 	case keys["ArtifactName"], keys["ClusterName"], keys["SchemaVersion"] && (keys["Metadata"] || keys["Results"]),
 		keys["Target"] && keys["Vulnerabilities"], (keys["Results"] || keys["Resources"] || keys["Target"]) && holds(`"VulnerabilityID"`):
-		return "Trivy", func() error { return documents(r, r.trivy) }
+		return decoded(r.trivy)
 	case keys["runs"]:
-		return "SARIF", func() error { return documents(r, r.sarif) }
+		return decoded(r.sarif)
 	case keys["bomFormat"], keys["specVersion"], keys["$schema"] && holds("cyclonedx"), keys["components"] && holds(`"bom-ref"`):
-		return "CycloneDX", func() error { return documents(r, r.cycloneDX) }
+		return decoded(r.cycloneDX)
 	case keys["config"] && holds(`"protocol_version"`), keys["Vulns"], keys["Calls"]:
-		return "govulncheck", r.govulncheck
+		return decoded(r.govulncheck)
 	case keys["results"] && (keys["experimental_config"] || holds(`"packages"`) || len(keys) == 1 && len(head) < 40):
-		return "osv-scanner", func() error { return documents(r, r.osvScanner) }
-	case head[0] == '<' && holds("cyclonedx.org/schema/bom"):
-		return "CycloneDX", r.cycloneDXML
-	case len(keys) > 0, head[0] == '<', head[0] == '{':
-		return "", nil
+		return decoded(r.osvScanner)
 	}
-	if table, ok := findTable(r.file); ok {
-		return "CSV", func() error { return r.table(table) }
-	}
-	if isList(string(head)) {
-		return "list of ids", r.list
-	}
-	return "", nil
+	return nil
 }
 
-// documents reads a file that is a JSON document, or a stream or array of them.
-func documents[T any](r *reader, add func(*T) error) error {
-	s := jsonscan.New(r.file)
-	return s.Values(func() error {
+func decoded[T any](add func(*T) error) format {
+	return func(s jsonscan.Scanner) error {
 		var document T
 		if err := s.Decode(&document); err != nil {
 			return err
 		}
 		return add(&document)
+	}
+}
+
+// glance is how much of each further document is looked at.
+const glance = 8 << 10
+
+// documents reads a JSON document, or a stream or array of them, as cat or jq
+// makes of several scanners' reports. One that doesn't show its format has that
+// of the one before.
+func (r *reader) documents(read format) error {
+	s := jsonscan.New(r.file)
+	err := s.Values(func() error {
+		if other := r.jsonFormat(s.Ahead(r.file.Head(), glance)); other != nil {
+			read = other
+		}
+		return read(s)
 	})
+	return cmp.Or(err, r.finishGovulncheck())
 }
 
 // sound yields the entries of a list that could be decoded, and reports the others.
@@ -193,9 +224,11 @@ func chance(n float64) *float64 {
 	return nil
 }
 
-// versions splits a list such as "2.6.7.5, 2.8.11.1".
+// versions splits a list such as "2.6.7.5, 2.8.11.1". What has no digit, such as
+// "N/A" or "or later", is no version.
 func versions(list string) []string {
-	return strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", |<>=", r) })
+	words := strings.FieldsFunc(list, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;|<>=()[]"'`, r) })
+	return slices.DeleteFunc(words, func(word string) bool { return !strings.ContainsFunc(word, unicode.IsDigit) })
 }
 
 // at joins the parts of a place that are not empty.

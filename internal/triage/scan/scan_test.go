@@ -61,7 +61,34 @@ func TestEveryScannerGivesTheSameEntry(t *testing.T) {
 		check(name, text)
 	}
 	check("an old Mac's", "CVE,Package,Version,Fixed in,Severity\rCVE-2024-0001,org.acme:web,1.0,1.2,High\r")
+	check("a person's words", "CVE,Package,Version,Fixed in,Severity\nCVE-2024-0001,org.acme:web,1.0,1.2 or later,4 - High\n")
 	check("a spreadsheet", "Open items\r\n\r\nSeverity;Package;CVE ID;Installed version;Fixed in\r\nHigh;org.acme:web; cve-2024-0001;1.0;1.2\r\n;;;;\r\n")
+}
+
+func TestReportsThatWereJoinedAreAllRead(t *testing.T) {
+	const govulncheck = `{"config":{"protocol_version":"1"}} {"osv":{"id":"GO-2024-1"}} {"finding":{"osv":"GO-2024-1","trace":[{"module":"m"}]}}`
+	reports := []string{govulncheck, sameFinding["Trivy"], sameFinding["Grype"], sameFinding["osv-scanner"], sameFinding["CycloneDX"], sameFinding["Trivy's SARIF"]}
+	for _, first := range reports {
+		for _, second := range reports {
+			if r, err := read(first + "\n" + second); err != nil || len(r.Errors) > 0 || len(r.Entries) != 2 {
+				t.Errorf("%.30s and %.30s gave %+v, %v", first, second, r, err)
+			}
+		}
+	}
+}
+
+func TestACellIsReadOrWarnedOf(t *testing.T) {
+	r, err := read("CVE,KEV,EPSS,Severity,CVSS,Fixed in\n" +
+		"CVE-2024-0001,03/01/2024,N/A,,CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H,N/A\n" +
+		"CVE-2024-0002,WAHR,12.5,Hoch,high,won't fix\nCVE-2024-0003,WAHR,12.5,Hoch,high,-\n")
+	if err != nil || !r.Entries[0].KEV || r.Entries[0].Scores[0].Score != 9.8 || len(r.Warnings) != 4 {
+		t.Fatalf("got %+v, %v", r, err)
+	}
+	for _, e := range r.Entries {
+		if len(e.Fixed) > 0 {
+			t.Errorf("%s is fixed in %q", e.ID, e.Fixed)
+		}
+	}
 }
 
 func TestACutOffReportIsNeverRead(t *testing.T) {
@@ -81,7 +108,9 @@ func TestWhatIsNoFinishedScanIsNeverClean(t *testing.T) {
 		`{"bomFormat":"CycloneDX","components":[]}`, `{"ClusterName":"c","Resources":[{"Kind":"Pod","Name":"p","Error":"no such image"}]}`,
 		`{"config":{"protocol_version":"v1.0.0"}}`, "<html>CVE-2024-0001</html>", "FATAL: could not fetch\nCVE-2024-0001\nor anything else\n",
 		"Plugin ID,CVE,Risk,Host,Name\n1,CVE-2024-0001,Hi", "CVE,Name\nCVE-2024-0001,\"An open quote\nCVE-2024-0002,b\n",
-		"CVE-2024-0001\nCVE-2024-00", "CVE,Package\nCVE-24-1,web\n",
+		"CVE-2024-0001\nCVE-2024-00", "CVE,Package\nCVE-24-1,web\n", "CVE,Package\nCVE-2024-0001 CVE-24-1,web\n",
+		"CVE,Name,Severity\nCVE-2024-0001,Open, and old,High\n", sameFinding["CycloneDX XML"] + sameFinding["CycloneDX XML"],
+		`{"ArtifactName":"a","Results":[` + strings.Repeat(`{"Vulnerabilities":[{"Kind":"Pod","Results":[`, 9) + strings.Repeat("]}]}", 9) + "]}",
 	} {
 		if r, err := read(text); err == nil && len(r.Errors) == 0 {
 			t.Errorf("%q gave %+v", text, r)

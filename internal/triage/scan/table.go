@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -94,10 +95,14 @@ func (r *reader) table(t *sheet.Table) error {
 		if err != nil {
 			return err
 		}
-		if e, err := r.tableEntry(row, &c); err != nil {
-			r.Errors = append(r.Errors, fmt.Errorf("line %d: %w", row.Line, err))
-		} else {
+		// A row that is in doubt still counts, since a finding too many is the lesser harm.
+		e, err := r.tableEntry(row, &c)
+		if err == nil {
 			r.add(e)
+			err = cmp.Or(t.Fits(row), vuln.CheckCVEs(row.Get(c.id)))
+		}
+		if err != nil {
+			r.Errors = append(r.Errors, fmt.Errorf("line %d: %w", row.Line, err))
 		}
 	}
 	return nil
@@ -113,7 +118,7 @@ func (r *reader) tableEntry(row sheet.Row, c *columns) (Entry, error) {
 	if len(ids) == 0 {
 		ids = findIDs(leadingID(row.Get(c.check)))
 	}
-	switch check := row.Get(c.check); {
+	switch check := whole(row.Get(c.check)); {
 	case len(ids) > 0:
 		e.ID, e.Aliases = ids[0], ids[1:]
 	case check != "":
@@ -125,7 +130,7 @@ func (r *reader) tableEntry(row sheet.Row, c *columns) (Entry, error) {
 	default:
 		return e, fmt.Errorf("%.40q is not a vulnerability's id", row.Get(c.id))
 	}
-	if port := row.Get(c.port); e.Place != "" && port != "" && port != "0" {
+	if port := whole(row.Get(c.port)); e.Place != "" && port != "" && port != "0" {
 		e.Place += ":" + port
 	}
 	c.locate(&e, row)
@@ -137,6 +142,14 @@ func (r *reader) tableEntry(row sheet.Row, c *columns) (Entry, error) {
 		e.SetAside = "the report gives it as information only"
 	}
 	return e, nil
+}
+
+// whole undoes what a spreadsheet made of a whole number.
+func whole(cell string) string {
+	if n, err := sheet.Whole(cell); err == nil && cell[0] != '0' {
+		return strconv.FormatInt(n, 10)
+	}
+	return cell
 }
 
 var (
@@ -161,18 +174,29 @@ func (c *columns) locate(e *Entry, row sheet.Row) {
 }
 
 func (r *reader) tableFacts(e *Entry, row sheet.Row, c *columns) {
-	e.Rating = Rating{Severity: vuln.ParseSeverity(row.Get(c.severity)), Source: "the report"}
-	if level, err := strconv.Atoi(row.Get(c.severity)); c.qualys && err == nil && 1 <= level && level <= 5 {
-		e.Rating.Severity = vuln.Severity(level)
+	// leftOut warns, once for each wording, of a cell that says something.
+	leftOut := func(what string, column int) {
+		if cell := row.Get(column); !r.unread[what+cell] && !slices.Contains(blanks, sheet.Key(cell)) {
+			r.unread[what+cell] = true
+			r.Warnings = append(r.Warnings, fmt.Errorf("line %d: left out %.40q, which is not %s", row.Line, cell, what))
+		}
+	}
+	if e.Rating = (Rating{Severity: c.rating(row), Source: "the report"}); e.Rating.Severity == vuln.Unrated {
+		leftOut("a severity", c.severity)
 	}
 	for i, version := range tableVersions {
-		// Qualys writes "9.9 (AV:N/...)".
+		// Qualys writes "9.9 (AV:N/...)", and some sheets only the vector.
 		number, vector, _ := strings.Cut(row.Get(c.scores[i]), "(")
 		score, err := sheet.Number(number)
-		if err != nil && strings.ContainsFunc(number, unicode.IsDigit) { // unlike "N/A", it may have been a score
-			r.Warnings = append(r.Warnings, fmt.Errorf("line %d: left out the CVSS score: %w", row.Line, err))
+		if strings.Contains(number, "AV:") {
+			vector = number
+		} else if err != nil && !strings.Contains(vector, "AV:") {
+			leftOut("a CVSS score", c.scores[i])
 		}
-		if vector = cmp.Or(vector, row.Get(c.vectors[i])); !strings.Contains(vector, "AV:") {
+		if !strings.Contains(vector, "AV:") {
+			vector = row.Get(c.vectors[i])
+		}
+		if !strings.Contains(vector, "AV:") {
 			vector = ""
 		}
 		r.score(e, vuln.CVSS{Version: version, Vector: vector, Score: score, Source: "the report"})
@@ -180,9 +204,39 @@ func (r *reader) tableFacts(e *Entry, row sheet.Row, c *columns) {
 	if epss, err := sheet.Number(row.Get(c.epss)); err == nil {
 		e.EPSS = chance(epss)
 	}
-	yes := func(column int) bool {
-		word := strings.ToLower(row.Get(column))
-		return word == "yes" || word == "true" || word == "y" || word == "1"
+	if e.EPSS == nil {
+		leftOut("an EPSS score from 0 to 1, or with %", c.epss)
 	}
-	e.KEV, e.Exploit = yes(c.kev), yes(c.exploit)
+	var known bool
+	if e.KEV, known = yes(row.Get(c.kev)); !known {
+		leftOut("yes, no or the day of a listing in KEV", c.kev)
+	}
+	e.Exploit, _ = yes(row.Get(c.exploit))
+}
+
+// blanks are the keys of cells that say nothing.
+var blanks = []string{"", "na", "nan", "none", "null", "unknown", "unassigned", "unrated", "tbd"}
+
+// rating takes a severity with any number beside it, as in "4 - High".
+func (c *columns) rating(row sheet.Row) vuln.Severity {
+	cell := row.Get(c.severity)
+	if level, err := sheet.Whole(cell); c.qualys && err == nil && 1 <= level && level <= 5 {
+		return vuln.Severity(level)
+	}
+	words := strings.FieldsFunc(cell, func(r rune) bool { return !unicode.IsLetter(r) })
+	if len(words) != 1 {
+		return vuln.Unrated
+	}
+	return vuln.ParseSeverity(words[0])
+}
+
+// yes reads a tick, which may also be the day on which it was earned.
+func yes(cell string) (yes, known bool) {
+	switch strings.ToLower(strings.TrimSuffix(cell, ".0")) {
+	case "yes", "y", "true", "1", "x", "✓", "✔", "✅", "known", "kev":
+		return true, true
+	case "no", "n", "false", "0", "":
+		return false, true
+	}
+	return sheet.IsDate(cell), sheet.IsDate(cell)
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"synat/internal/jsonscan"
 	"synat/internal/vuln"
 )
@@ -41,15 +43,22 @@ type trivyEntry struct {
 
 	// Old cluster reports list their resources in the place of entries.
 	Namespace, Kind, Name, Error string
-	Results                      []trivyNode
+	Results                      jsontext.Value
 }
 
+// maxLevels is twice those of a cluster's report.
+const maxLevels = 8
+
 func (r *reader) trivy(report *trivyNode) error {
-	r.trivyNode(report, "")
+	r.trivyNode(report, "", 1)
 	return nil
 }
 
-func (r *reader) trivyNode(n *trivyNode, place string) {
+func (r *reader) trivyNode(n *trivyNode, place string, level int) {
+	if level > maxLevels {
+		r.reject(fmt.Errorf("the results are nested more than %d levels deep", maxLevels))
+		return
+	}
 	if n.Kind != "" {
 		place = strings.TrimPrefix(n.Namespace+"/"+n.Kind+"/"+n.Name, "/")
 	}
@@ -64,12 +73,12 @@ func (r *reader) trivyNode(n *trivyNode, place string) {
 		r.Warnings = append(r.Warnings, fmt.Errorf("%s: findings about licences are not triaged (%d)", place, len(n.Licenses)))
 	}
 	for _, child := range slices.Concat(n.Results, n.Resources) {
-		r.trivyNode(&child, place)
+		r.trivyNode(&child, place, level+1)
 	}
 	for _, list := range [][]jsonscan.Entry[trivyEntry]{n.Vulnerabilities, n.Misconfigurations, n.Secrets} {
 		for t := range sound(r, list) {
 			if t.Kind != "" {
-				r.trivyNode(&trivyNode{Namespace: t.Namespace, Kind: t.Kind, Name: t.Name, Error: t.Error, Results: t.Results}, place)
+				r.trivyResource(t, place, level+1)
 			} else {
 				r.add(r.trivyEntry(t, n, place))
 			}
@@ -80,6 +89,18 @@ func (r *reader) trivyNode(n *trivyNode, place string) {
 		e.ID, e.SetAside = cmp.Or(e.ID, m.Finding.Name), at("Trivy set it to "+m.Status, m.Statement)
 		r.add(e)
 	}
+}
+
+// trivyResource decodes an entry's results only now, or each level of them would
+// be read again for each level above.
+func (r *reader) trivyResource(t *trivyEntry, place string, level int) {
+	resource := trivyNode{Namespace: t.Namespace, Kind: t.Kind, Name: t.Name, Error: t.Error}
+	if t.Results != nil {
+		if err := jsonscan.Unmarshal(t.Results, &resource.Results); err != nil {
+			r.reject(err)
+		}
+	}
+	r.trivyNode(&resource, place, level)
 }
 
 func (r *reader) trivyEntry(t *trivyEntry, result *trivyNode, place string) Entry {

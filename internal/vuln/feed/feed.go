@@ -45,6 +45,9 @@ type reader struct {
 	file *input.File
 }
 
+// maxFile is several times the largest feed, a year of NVD.
+const maxFile = 2 << 30
+
 // Read reads a whole file, which it knows by its content. A file that is cut
 // off or broken gives an error and nothing else.
 func Read(f *input.File, o Options) (*Result, error) {
@@ -54,6 +57,7 @@ func Read(f *input.File, o Options) (*Result, error) {
 		return nil, ErrUnknown
 	}
 	r.Format = format
+	f.Limit(maxFile)
 	if err := read(); err != nil {
 		return nil, err
 	}

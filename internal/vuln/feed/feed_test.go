@@ -98,6 +98,9 @@ func TestEvidence(t *testing.T) {
 		{"cve|date\nCVE-2024-0001|1/3/24\nCVE-2024-0002|13/3/24\n", "exploited  2024-03-01"},
 		{"cve,date\rCVE-2024-0001,45352\r", "exploited  2024-03-01"},
 		{"| CVE | Date |\n|---|---|\n| CVE-2024-0001 | 2024-03-01 |\n", "exploited  2024-03-01"},
+		{"cve,published date,date exploited\nCVE-2024-0001,2024-01-01,2024-03-01\n", "exploited  2024-03-01"},
+		{"CVE-2024-0001,Mar 1 2024\nCVE-2024-0002,2024-03-02\n", "exploited  2024-03-01"},
+		{"cveID,vendorProject,dateAdded,dueDate\nCVE-2024-0001,Acme,3/1/2024,3/22/2024\n", "kev  2024-03-01"},
 		{"cve,date\nCVE-2024-0001,\"Mar 1, 2024\"", "exploited  2024-03-01"},
 	} {
 		r, err := read("CVE-2024-0001.json", c.text)
@@ -120,6 +123,8 @@ func TestABadEntryIsReportedAndTheRestFollow(t *testing.T) {
 	for text, want := range map[string]string{
 		"cve,date\nCVE-2024-0001,01/02/2024\nCVE-2024-0002,2024-01-01\n":                           "line 2: \"01/02/2024\" could have its day or its month first",
 		"cve,date\nCVE-24-1,2024-01-01\nCVE-2024-0002,2024-01-01\n":                                "line 2: \"CVE-24-1\" is not a CVE id",
+		"cve,date\nCVE-2024-0001 CVE-24-2,2024-01-01\n":                                            "line 2: \"CVE-24-2\" is not a CVE id",
+		"#score_date:2024-01-01\ncve,epss\nCVE-2024-0001,0,5\nCVE-2024-0002,0.5\n":                 "line 3: the row has more cells",
 		"#score_date:2024-01-01\ncve,epss\nCVE-2024-0001,NaN\nCVE-2024-0002,7e-05\n":               "line 3: NaN is not from 0 to 1",
 		`{"resultsPerPage":2,"vulnerabilities":[{"cve":{"id":7}},{"cve":{"id":"CVE-2024-0002"}}]}`: "entry 1: the value at \"/cve/id\"",
 	} {
@@ -137,6 +142,31 @@ func TestEPSSNeedsItsDay(t *testing.T) {
 	}
 	if _, err := read("scores.csv", old); err == nil || errors.Is(err, feed.ErrUnknown) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestEPSSIsReadHoweverItWasSaved(t *testing.T) {
+	for _, text := range []string{
+		"Scores\n#model_version:v1,score_date:2024-06-30\ncve;epss;percentile\nCVE-2024-0001;0,50000;0,912\n",
+		"cve,epss,percentile,date\nCVE-2024-0001,0.5,0.912,2024-06-30\n",
+	} {
+		r, err := read("saved-2025-01-01.csv", text)
+		if err != nil || r.EPSS == nil || r.EPSS.Date.Format(time.DateOnly) != "2024-06-30" || r.EPSS.Scores["CVE-2024-0001"].Probability != 0.5 {
+			t.Errorf("%q: got %+v, %v", text, r, err)
+		}
+	}
+	if _, err := read("file", "cve,epss,date\nCVE-2024-0001,0.5,2024-06-30\nCVE-2024-0001,0.1,2024-06-29\n"); !strings.Contains(fmt.Sprint(err), "several days") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestEveryYAMLDocumentIsRead(t *testing.T) {
+	const a, b = "id: A-1\naffected:\n", "id: B-1\naffected:\n"
+	if r, err := read("file", "---\n"+a+"---\n"+b+"---\n"); err != nil || r.Len() != 2 {
+		t.Errorf("got %+v, %v", r, err)
+	}
+	if r, err := read("file", a+b); err == nil {
+		t.Errorf("two records in one document gave %+v", r)
 	}
 }
 

@@ -143,12 +143,18 @@ func (r *reader) osvYAML() error {
 	if err != nil {
 		return err
 	}
-	if data, err = yaml.YAMLToJSON(data); err != nil {
-		return err
+	// The library would read only the first of several documents.
+	for document := range bytes.SplitSeq(data, []byte("\n---")) {
+		var record *OSV
+		if document, err = yaml.YAMLToJSONStrict(document); err == nil {
+			err = jsonscan.Unmarshal(document, &record)
+		}
+		if err == nil && record != nil {
+			err = r.osv(record)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	var record OSV
-	if err := jsonscan.Unmarshal(data, &record); err != nil {
-		return err
-	}
-	return r.osv(&record)
+	return nil
 }

@@ -2,14 +2,13 @@ package feed
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
+	"synat/internal/input"
 	"synat/internal/sheet"
 	"synat/internal/vuln"
 )
@@ -24,28 +23,29 @@ func dateColumn(h sheet.Header) int {
 	if i := h.Column("date", "dateadded", "firstseen", "seen", "observed", "day", "timestamp"); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(h, func(name string) bool { return strings.Contains(name, "date") && !strings.Contains(name, "update") })
+	dated := func(name string) bool { return strings.Contains(name, "date") && !strings.Contains(name, "update") }
+	// Beside a date of publication, it is the date of the sighting that is meant.
+	for _, word := range []string{"exploit", "seen", "observ", "detect", ""} {
+		if i := slices.IndexFunc(h, func(name string) bool { return dated(name) && strings.Contains(name, word) }); i >= 0 {
+			return i
+		}
+	}
+	return -1
 }
 
 func (r *reader) recognizeTable() (format string, read func() error) {
 	exploitDB := func(h sheet.Header) bool { return h.Has("codes") && h.Has("datepublished") }
-	// A list may also start right away, with an id and a date.
-	headless := func(h sheet.Header) bool {
-		number, ok := strings.CutPrefix(h[0], "cve")
-		return ok && len(h) > 1 && len(number) >= 8 && strings.Trim(number, "0123456789") == "" &&
-			len(h[1]) >= 4 && strings.ContainsAny(h[1][:1], "0123456789")
-	}
 	t, ok := sheet.Find(r.file, func(h sheet.Header) bool {
-		return exploitDB(h) || headless(h) || CVEColumn(h) >= 0 && (h.Has("epss") || dateColumn(h) >= 0)
+		return exploitDB(h) || CVEColumn(h) >= 0 && (h.Has("epss") || dateColumn(h) >= 0)
 	})
+	if !ok {
+		t, ok = findHeadless(r.file)
+	}
 	switch {
 	case !ok || r.file.Ext() == ".md":
 		return "", nil
 	case t.Has("pluginid", "plugin", "qid", "nvtoid", "definitionid", "severity") && !t.Has("date"):
 		return "", nil // a scanner's findings, with dates of their own, are no sign of exploitation
-	case headless(t.Header):
-		t.Headless()
-		t.Header = sheet.Header{"cve", "date"}
 	case exploitDB(t.Header):
 		return "Exploit-DB", func() error { return r.exploitDB(t) }
 	case t.Has("epss"):
@@ -54,6 +54,22 @@ func (r *reader) recognizeTable() (format string, read func() error) {
 		return "CISA KEV", func() error { return r.kevTable(t) }
 	}
 	return "dated list", func() error { return r.datedList(t) }
+}
+
+// findHeadless finds a list that starts right away, with an id and a date.
+func findHeadless(f *input.File) (*sheet.Table, bool) {
+	isRow := func(h sheet.Header) bool {
+		number, ok := strings.CutPrefix(h[0], "cve")
+		return ok && number != "" && unicode.IsDigit(rune(number[0]))
+	}
+	isSound := func(h sheet.Header) bool {
+		return isRow(h) && len(h[0]) >= len("cve20000000") && len(h) > 1 && len(h[1]) >= 4 && unicode.IsDigit(rune(h[1][0]))
+	}
+	t, ok := sheet.Find(f, isSound)
+	if ok {
+		t.Headless(sheet.Header{"cve", "date"}, isRow)
+	}
+	return t, ok
 }
 
 // A datedRow is evidence whose ids and dates are still to be read.
@@ -73,7 +89,7 @@ func (r *reader) datedRows(t *sheet.Table, convert func(sheet.Row) (datedRow, bo
 		}
 		if d, ok := convert(row); ok {
 			d.line = row.Line
-			rows, values = append(rows, d), append(values, d.date)
+			rows, values = append(rows, d), append(values, d.date, d.due)
 		}
 	}
 	dates := sheet.NewDates(values)
@@ -89,8 +105,13 @@ func (r *reader) datedRows(t *sheet.Table, convert func(sheet.Row) (datedRow, bo
 			r.Errors = append(r.Errors, fmt.Errorf("line %d: %w", row.line, err))
 			continue
 		}
+		if err := vuln.CheckCVEs(row.ids); err != nil && row.Kind != vuln.ExploitDB { // whose slips no user can mend
+			r.Errors = append(r.Errors, fmt.Errorf("line %d: %w", row.line, err))
+		}
 		if row.Date = day; row.due != "" {
-			row.Due, _ = dates.Parse(row.due) // the listing counts without a deadline
+			if row.Due, err = dates.Parse(row.due); err != nil {
+				r.Warnings = append(r.Warnings, fmt.Errorf("line %d: left out the deadline: %w", row.line, err))
+			}
 		}
 		for _, row.ID = range ids {
 			r.Evidence = append(r.Evidence, row.Evidence)
@@ -138,53 +159,4 @@ func (r *reader) datedList(t *sheet.Table) error {
 		d.Kind, d.Ref = cmp.Or(r.Kind, vuln.Kind(sheet.Key(row.Get(stated))), kind), strings.TrimPrefix(row.Get(ref), "/")
 		return d, !strings.HasPrefix(row.Get(0), "#")
 	})
-}
-
-// epss reads a day's scores. The day is in the first line or, in files from
-// before February 2022, only in the name.
-func (r *reader) epss(t *sheet.Table) error {
-	first, _, _ := strings.Cut(string(r.file.Head()), "\n")
-	day := regexp.MustCompile(`score_date:\s*(\d{4}-\d\d-\d\d)`).FindStringSubmatch(first)
-	if day == nil {
-		day = regexp.MustCompile(`(\d{4}-\d\d-\d\d)`).FindStringSubmatch(filepath.Base(r.file.Name))
-	}
-	if day == nil {
-		return errors.New("the EPSS scores have no date: put it in the file's name, as in epss_scores-2024-06-30.csv")
-	}
-	date, err := vuln.ParseTime(day[1])
-	if err != nil {
-		return err
-	}
-	r.Whole, r.EPSS = true, &vuln.EPSS{Date: date, Scores: map[string]vuln.EPSSScore{}}
-	if model := regexp.MustCompile(`model_version:([\w.]+)`).FindStringSubmatch(first); model != nil {
-		r.EPSS.Model = model[1]
-	}
-	cve, epss, percentile := CVEColumn(t.Header), t.Column("epss"), t.Column("percentile")
-	for row, err := range t.Rows() {
-		if err != nil {
-			return err
-		}
-		id, err := cveID(row.Get(cve))
-		var score vuln.EPSSScore
-		if err == nil {
-			score.Probability, err = share(row, epss)
-		}
-		if err == nil && percentile >= 0 {
-			score.Percentile, err = share(row, percentile)
-		}
-		if err != nil {
-			r.Errors = append(r.Errors, fmt.Errorf("line %d: %w", row.Line, err))
-			continue
-		}
-		r.EPSS.Scores[id] = score
-	}
-	return nil
-}
-
-func share(row sheet.Row, column int) (float32, error) {
-	n, err := sheet.Number(row.Get(column))
-	if err == nil && !(n >= 0 && n <= 1) {
-		err = fmt.Errorf("%v is not from 0 to 1", n)
-	}
-	return float32(n), err
 }

@@ -1,0 +1,45 @@
+package sheet
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// Number reads a number with a decimal point or comma, or a percentage.
+func Number(cell string) (float64, error) {
+	digits, percent := strings.CutSuffix(strings.TrimSpace(cell), "%")
+	n, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(digits), ",", ".", 1), 64)
+	if err != nil {
+		return 0, fmt.Errorf("%.40q is not a number", cell)
+	}
+	if percent {
+		n /= 100
+	}
+	return n, nil
+}
+
+// pandas saves a column with gaps as 42.0.
+var wholeNumber = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([-−]?)([1-9]\d{0,2}(?:[,.'’\p{Zs}]\d{3})+|\d+)(?:[.,]00?)?$`)
+})
+
+// Whole reads a whole number, whose thousands may be set apart. It refuses
+// 7.9E+07, in which a spreadsheet has lost the last digits.
+func Whole(cell string) (int64, error) {
+	n, err := strconv.ParseInt(cell, 10, 64)
+	if err == nil {
+		return n, nil
+	}
+	if match := wholeNumber().FindStringSubmatch(cell); match != nil {
+		if n, err = strconv.ParseInt(Key(match[2]), 10, 64); match[1] != "" {
+			n = -n
+		}
+	}
+	if err != nil {
+		return 0, fmt.Errorf("%.40q is not a whole number", cell)
+	}
+	return n, nil
+}
