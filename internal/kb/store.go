@@ -78,6 +78,15 @@ func (b *Base) Cursor(ctx context.Context, source string) (cursor string, err er
 	return cursor, err
 }
 
+// Cursors returns those whose source starts with a prefix, by the rest of it.
+func (b *Base) Cursors(ctx context.Context, prefix string) (cursors map[string]string, err error) {
+	err = b.view(ctx, func(t *txn) error {
+		_, err := getJSON(t, &cursors, "SELECT json_group_object(substr(source, length(?1) + 1), cursor) FROM cursors WHERE instr(source, ?1) = 1", prefix)
+		return err
+	})
+	return cursors, err
+}
+
 // Thread returns a thread as it was last mined.
 func (b *Base) Thread(ctx context.Context, source, id string) (th thread.Thread, err error) {
 	err = b.view(ctx, func(t *txn) error {

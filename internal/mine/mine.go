@@ -65,6 +65,8 @@ type sieve struct {
 	passed              map[uint64]uint64
 	seed                maphash.Seed
 	unchanged, repeated atomic.Int64
+	// files is loaded with the first loose thread.
+	files *looseFiles
 }
 
 func (s *sieve) count(summary Summary) Summary {
@@ -76,15 +78,25 @@ func (s *sieve) count(summary Summary) Summary {
 func (s *sieve) changed(ctx context.Context, items iter.Seq2[forum.Item, error]) iter.Seq2[forum.Item, error] {
 	return func(yield func(forum.Item, error) bool) {
 		for item, err := range items {
-			known := false
+			var known bool
+			var held *forum.Cursor
 			if err == nil && item.Cursor == nil {
-				if known, err = s.knows(ctx, &item); err != nil {
+				if loose(&item.Thread) {
+					held, err = s.identify(ctx, &item)
+				}
+				if err == nil {
+					known, err = s.knows(ctx, &item)
+				}
+				if err != nil {
 					err = lost{err}
 				}
 			}
 			if known {
 				s.unchanged.Add(1)
 			} else if !yield(item, err) {
+				return
+			}
+			if held != nil && !yield(forum.Item{Cursor: held}, nil) {
 				return
 			}
 		}
@@ -126,9 +138,15 @@ func (s *sieve) hash(t *thread.Thread) (id, text uint64) {
 func Resume(base *kb.Base, extractor string) func(context.Context, string) (string, error) {
 	return func(ctx context.Context, query string) (string, error) {
 		cursor, err := base.Cursor(ctx, query)
-		if position, by, _ := strings.Cut(cursor, " "); by == extractor {
+		if position, by := splitCursor(cursor); by == extractor {
 			return position, err
 		}
 		return "", err
 	}
+}
+
+// splitCursor undoes what [Store] makes of a cursor.
+func splitCursor(stored string) (position, extractor string) {
+	position, extractor, _ = strings.Cut(stored, " ")
+	return position, extractor
 }
