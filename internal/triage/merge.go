@@ -190,6 +190,10 @@ func sortedSet(items []string) []string {
 	return slices.Compact(items)
 }
 
+// maxFacts bounds a finding's scores, of which the most trusted stay, and its
+// weaknesses, since each entry is compared with all of them.
+const maxFacts = 50
+
 // absorb adds an entry's facts. Where reports disagree, the worse one stands,
 // but a distribution's rating of its own package comes before any other.
 func (f *Finding) absorb(e *scan.Entry, others []string, report string) {
@@ -203,7 +207,7 @@ func (f *Finding) absorb(e *scan.Entry, others []string, report string) {
 	}
 	told := f.account()
 	told.Absorb(&vuln.Vulnerability{Description: e.Description, Scores: e.Scores, CWEs: e.CWEs})
-	f.description, f.Scores, f.CWEs = told.Description, told.Scores, told.CWEs
+	f.description, f.Scores, f.CWEs = told.Description, told.Scores[:min(len(told.Scores), maxFacts)], told.CWEs[:min(len(told.CWEs), maxFacts)]
 	s := &f.stated
 	s.Title, s.Advice = cmp.Or(s.Title, e.Title), cmp.Or(s.Advice, e.Advice)
 	s.KEV, s.Ransomware, s.Exploit = s.KEV || e.KEV, s.Ransomware || e.Ransomware, s.Exploit || e.Exploit

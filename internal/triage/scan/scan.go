@@ -188,6 +188,9 @@ func (r *reader) reject(err error) {
 	r.Errors = append(r.Errors, fmt.Errorf("entry %d: %w", len(r.Entries)+len(r.Errors)+1, err))
 }
 
+// maxAliases bounds the ids that each of an entry's CVEs takes along.
+const maxAliases = 200
+
 func (r *reader) add(e Entry) {
 	if e.ID = normalize(e.ID); e.ID == "" {
 		r.reject(errors.New("it has no id"))
@@ -198,6 +201,16 @@ func (r *reader) add(e Entry) {
 		aliases[i] = normalize(id)
 	}
 	e.Aliases = slices.DeleteFunc(vuln.Distinct(aliases), func(id string) bool { return id == "" || id == e.ID })
+	others := 0
+	for _, id := range e.Aliases {
+		if !vuln.IsCVE(id) {
+			others++
+		}
+	}
+	if others > maxAliases {
+		r.reject(fmt.Errorf("%.40s has more than the limit of %d ids that are no CVE's", e.ID, maxAliases))
+		return
+	}
 	vuln.SortScores(e.Scores)
 	r.Entries = append(r.Entries, e)
 }

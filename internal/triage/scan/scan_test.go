@@ -118,6 +118,16 @@ func TestWhatIsNoFinishedScanIsNeverClean(t *testing.T) {
 	}
 }
 
+func TestAnEntryOfTooManyIDsIsRefused(t *testing.T) {
+	text := "CVE,Host\n"
+	for i := range 202 {
+		text += fmt.Sprint("GO-2024-", i, " ")
+	}
+	if r, err := read(text); err != nil || !strings.Contains(fmt.Sprint(r.Errors), "limit of 200 ids") {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
 func TestACleanScanIsClean(t *testing.T) {
 	for _, text := range []string{
 		`{"SchemaVersion":2,"ArtifactName":"a"}`, `[{"Target":"a","Vulnerabilities":null}]`, `{"matches":[]}`, `{"results":[]}`,
