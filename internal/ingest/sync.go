@@ -22,6 +22,8 @@ import (
 const (
 	// maxDownload is several times the largest feed, the CVE list of 0.7 GB.
 	maxDownload = 4 << 30
+	// maxSmall bounds a document that describes a download.
+	maxSmall = 8 << 20
 	// attempts is how often a download that breaks off is started.
 	attempts = 3
 )
@@ -182,7 +184,7 @@ func (s syncer) small(address *url.URL) ([]byte, error) {
 		return nil, err
 	}
 	defer resp.Body.Close()
-	return io.ReadAll(io.LimitReader(resp.Body, 8<<20))
+	return io.ReadAll(http.MaxBytesReader(nil, resp.Body, maxSmall))
 }
 
 // shown leaves out the parts of an address that may hold a secret.
