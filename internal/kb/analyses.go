@@ -32,7 +32,8 @@ func (b *Base) Backtest(ctx context.Context, days []time.Time, evidence []vuln.K
 // Clusters analyses the CVSS vectors of all vulnerabilities, whatever the
 // query's selection.
 func (b *Base) Clusters(ctx context.Context, q RankQuery) ([]*vectors.Study, error) {
-	c, err := b.Corpus(ctx, q.AsOf)
+	// The latest day of EPSS counts towards the newest day of the data.
+	c, err := b.corpus(ctx, false, q.AsOf, 1)
 	if err != nil {
 		return nil, err
 	}

@@ -61,13 +61,17 @@ func (s Selection) where(asOf time.Time) (condition string, args []any) {
 // Corpus returns the vulnerabilities with all their evidence, and with EPSS up
 // to a day. It is for tests of a ranking against what came later: package
 // backtest winds it back itself.
-func (b *Base) Corpus(ctx context.Context, epssBy time.Time) (c *corpus.Corpus, err error) {
+func (b *Base) Corpus(ctx context.Context, epssBy time.Time) (*corpus.Corpus, error) {
+	return b.corpus(ctx, true, epssBy, epssHistory)
+}
+
+func (b *Base) corpus(ctx context.Context, text bool, epssBy time.Time, epssDays int) (c *corpus.Corpus, err error) {
 	err = b.view(ctx, func(t *txn) error {
-		if c, err = loadCorpus(t, Selection{}, time.Time{}, true); err != nil {
+		if c, err = loadCorpus(t, Selection{}, time.Time{}, text); err != nil {
 			return err
 		}
 		c.Day = corpus.DayOf(time.Now())
-		return loadEPSS(t, c, epssBy, epssHistory)
+		return loadEPSS(t, c, epssBy, epssDays)
 	})
 	return c, err
 }
