@@ -2,6 +2,8 @@ module synat
 
 go 1.26.0
 
+toolchain go1.26.10
+
 require (
 	github.com/andybalholm/cascadia v1.3.5
 	github.com/bodgit/sevenzip v1.6.5
