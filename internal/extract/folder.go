@@ -27,6 +27,10 @@ const (
 // Format 1 is format 2 with the zero Design.
 const format = 2
 
+// revision changes whenever this code would make other labels of the same folder.
+// It is part of a model's version, by which workers are refused and threads mined again.
+const revision = 1
+
 const scopeTensor = "scope"
 
 var stemTensors = [classKinds]string{strideClass: "stems.stride", cweClass: "stems.cwe"}
@@ -49,7 +53,9 @@ func ReadFiles(folder fs.FS) (files Files, err error) {
 }
 
 // Version names the model. The config's checksum makes it cover the other files too.
-func (f Files) Version() string { return fmt.Sprintf("model-%.6x", sha256.Sum256(f.Config)) }
+func (f Files) Version() string {
+	return fmt.Sprintf("model-%.6x", sha256.Sum256(fmt.Appendf(nil, "%d %s", revision, f.Config)))
+}
 
 func (f Files) checksum() uint32 {
 	table := crc32.MakeTable(crc32.Castagnoli)

@@ -1,13 +1,12 @@
 package nn
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 
 	"synat/internal/nn/kernel"
+	"synat/internal/parallel"
 )
 
 // The largest magnitude of a number stored in a byte. Weights that feed the byte
@@ -122,10 +121,5 @@ func (ps *Params) prepare() {
 }
 
 func inParallel(n int, do func(i int)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error { do(i); return nil })
-	}
-	_ = group.Wait() // no job fails
+	_ = parallel.For(context.Background(), n, do) // it fails only if the context ends
 }

@@ -3,13 +3,11 @@ package train
 import (
 	"context"
 	"math"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 
 	"synat/internal/eval"
 	"synat/internal/extract"
 	"synat/internal/label"
+	"synat/internal/parallel"
 )
 
 // A Dev is a model with held-out threads that it has encoded, so that they can
@@ -28,12 +26,7 @@ func NewDev(model *extract.Model, gold []label.Record) *Dev {
 }
 
 func (d *Dev) each(do func(i int)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range d.gold {
-		group.Go(func() error { do(i); return nil })
-	}
-	_ = group.Wait() // no job fails
+	_ = parallel.For(context.Background(), len(d.gold), do) // it fails only if the context ends
 }
 
 func (d *Dev) predict() []label.Record {
