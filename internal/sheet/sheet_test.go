@@ -76,7 +76,7 @@ func FuzzRowsComeBackAsWritten(f *testing.F) {
 }
 
 func TestWholeNumbers(t *testing.T) {
-	for _, cell := range []string{"-1200", "-1200.0", "-1200,00", "-1,200", "-1.200", "−1\u00a0200", "-1'200"} {
+	for _, cell := range []string{"-1200", "-1200.0", "-1.2e+03", "-1.200E+03", "-1200,00", "-1,200", "-1.200", "−1\u00a0200", "-1'200"} {
 		if n, err := sheet.Whole(cell); n != -1200 || err != nil {
 			t.Errorf("%q gave %d, %v", cell, n, err)
 		}

@@ -54,10 +54,11 @@ func FuzzARuleReadsBackTheSame(f *testing.F) {
 				continue
 			}
 			line := `"` + rule.ID + `"`
-			for name, value := range map[string]string{"package": rule.Package, "version": rule.Version} {
-				if value != "" {
-					line += " " + name + ":" + value
-				}
+			if rule.Package != "" {
+				line += " package:" + rule.Package
+			}
+			if rule.Version != "" {
+				line += " version:" + rule.Version
 			}
 			if !rule.Until.IsZero() {
 				line += " until:" + rule.Until.Format(time.DateOnly)

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -60,7 +61,7 @@ const maxLine = 64 << 20
 func (r *reader) list() error {
 	for line, err := range r.file.Lines(maxLine) {
 		if err != nil {
-			return err
+			return fmt.Errorf("line %d: %w", line.Number, errors.Unwrap(err)) // The caller names the file.
 		}
 		text := uncommented(string(line.Text))
 		ids := findIDs(text)

@@ -119,11 +119,11 @@ func TestWhatIsNoFinishedScanIsNeverClean(t *testing.T) {
 }
 
 func TestAnEntryOfTooManyIDsIsRefused(t *testing.T) {
-	text := "CVE,Host\n"
+	var ids strings.Builder
 	for i := range 202 {
-		text += fmt.Sprint("GO-2024-", i, " ")
+		fmt.Fprint(&ids, "GO-2024-", i, " ")
 	}
-	if r, err := read(text); err != nil || !strings.Contains(fmt.Sprint(r.Errors), "limit of 200 ids") {
+	if r, err := read("CVE,Host\n" + ids.String()); err != nil || !strings.Contains(fmt.Sprint(r.Errors), "limit of 200 ids") {
 		t.Errorf("got %+v, %v", r, err)
 	}
 }
