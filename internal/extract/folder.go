@@ -149,7 +149,7 @@ func New(base string, files Files, layers int, cwes []string) (*Model, error) {
 }
 
 func assemble(config Config, files Files) (*Model, nn.Tensors, error) {
-	if err := cmp.Or(config.Encoder.Check(), config.Design.check(config.Encoder), config.Settings.check()); err != nil {
+	if err := cmp.Or(config.Encoder.Check(), config.check(config.Encoder), config.Settings.check()); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", ConfigFile, err)
 	}
 	m := &Model{Config: config, vocabularyFile: string(files.Vocabulary), net: newNetwork(config)}
