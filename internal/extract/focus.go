@@ -11,6 +11,9 @@ var focusLogits = nn.Range{End: 2}
 // leastFocused is the size in tokens below which a window stays whole, as a short thread does.
 const leastFocused = 100
 
+// trainingFocus is wider than the focus in use, which leaves room to widen that.
+const trainingFocus = 0.02
+
 // A glance is what the lower layers make of a window.
 type glance struct {
 	*window

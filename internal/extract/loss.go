@@ -31,9 +31,8 @@ func (m *Model) Learn(t *nn.Tape, examples []*Example, lambda float32) (loss flo
 		for word, right := range marked {
 			loss += t.CrossEntropy(g.logits, word, focusLogits, focusWeight, right)
 		}
-		// A wider focus than in use leaves room to widen that.
 		return func(sentence nn.Range) bool {
-			return slices.Contains(marked[sentence.Start:sentence.End], 1) || g.promises(sentence, m.Settings.Focus/2)
+			return slices.Contains(marked[sentence.Start:sentence.End], 1) || g.promises(sentence, trainingFocus)
 		}
 	})
 	for i, r := range readings {
