@@ -23,6 +23,7 @@ const fineTuningRate = 5e-5
 type trainFlags struct {
 	train.Options
 	output, base, model string
+	toward              string
 	dev                 []string
 	data                trainData
 	layers              int
@@ -33,16 +34,17 @@ type trainFlags struct {
 func trainCommand() *cobra.Command {
 	var f trainFlags
 	cmd := &cobra.Command{
-		Use:   "train LABELS... --output DIR",
+		Use:   "train [LABELS...] --output DIR",
 		Short: "Fine-tune the model on labelled threads, or train a new one",
 		Long: `Train fine-tunes the embedded model on labelled threads. With --base it trains a
 new model on a pretrained encoder instead. Use the result with --model DIR.
+Without LABELS, it only applies --blend and --dev to the model.
 
 A run that is stopped resumes when the same command is given again. The same
 threads, options and seed give the same model on the same kind of processor.`,
 		Example: `  synat train reviewed.jsonl --output mine
-  synat train train.jsonl.gz --dev dev.jsonl.gz --base sentence-transformers/all-MiniLM-L6-v2 --output new`,
-		Args: cobra.MinimumNArgs(1),
+  synat train train.jsonl.gz --dev dev.jsonl.gz --base sentence-transformers/all-MiniLM-L12-v2 --output new`,
+		Args: cobra.ArbitraryArgs,
 		RunE: f.run,
 	}
 	flags := cmd.Flags()
@@ -65,6 +67,7 @@ threads, options and seed give the same model on the same kind of processor.`,
 	flags.Float64Var(&f.Gates, "gates", 0, "the same for each thread with an AND or an OR")
 	flags.Float64Var(&f.EDA, "eda", 0, "chance that an unlabelled word is deleted, swapped or followed by another")
 	flags.Float32Var(&f.blend, "blend", 0, "end this share of the way back to the starting model, which curbs overfitting")
+	flags.StringVar(&f.toward, "toward", "", "blend with the pretrained encoder of this `NAME`, which the model was trained from")
 	flags.Uint64Var(&f.Seed, "seed", 1, "seed of all random choices")
 	flags.IntVar(&f.Jobs, "jobs", min(runtime.GOMAXPROCS(0), 8), "cores that share a step")
 	flags.Lookup("jobs").DefValue = "all, up to 8"
@@ -72,7 +75,6 @@ threads, options and seed give the same model on the same kind of processor.`,
 	addScopeExamples(cmd, &f.output)
 	_ = cmd.MarkFlagRequired("output") // the flag exists
 	cmd.MarkFlagsMutuallyExclusive("base", "model")
-	cmd.MarkFlagsMutuallyExclusive("base", "blend")
 	cmd.MarkFlagsMutuallyExclusive("epochs", "tokens")
 	return cmd
 }
@@ -92,6 +94,12 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	if f.layers != 0 && f.base == "" {
 		return usageErrorf("--layers needs --base")
 	}
+	if len(paths) == 0 && (f.base != "" || f.blend == 0 && len(f.dev) == 0) {
+		return usageErrorf("name the labelled threads to train on")
+	}
+	if f.toward != "" && f.blend == 0 {
+		return usageErrorf("--toward needs --blend")
+	}
 	if err := train.CheckFolder(f.output); err != nil {
 		return err
 	}
@@ -108,16 +116,18 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	if err := f.fit(cmd, model, threads); err != nil {
+	anchor, err := f.anchor(cmd, model)
+	if err != nil {
 		return err
 	}
-	if f.blend > 0 {
-		start, err := loadModel(f.model)
-		if err != nil {
+	if len(paths) > 0 {
+		if err := f.fit(cmd, model, threads); err != nil {
 			return err
 		}
+	}
+	if anchor != nil {
 		ours, _ := model.Params()
-		theirs, _ := start.Params()
+		theirs, _ := anchor.Params()
 		ours.Blend(theirs, f.blend)
 	}
 	return cmp.Or(f.finish(cmd, model, dev), b.err())
@@ -128,17 +138,37 @@ func (f *trainFlags) start(cmd *cobra.Command, threads []train.Thread) (*extract
 	if f.base == "" {
 		return loadModel(f.model)
 	}
-	dir, err := hub.Fetch(cmd.Context(), f.base, extract.ConfigFile, extract.VocabularyFile, extract.WeightsFile)
+	return pretrained(cmd, f.base, f.layers, train.CWEs(threads))
+}
+
+// anchor returns the model to blend with, or nil.
+func (f *trainFlags) anchor(cmd *cobra.Command, model *extract.Model) (*extract.Model, error) {
+	name := cmp.Or(f.toward, f.base)
+	switch {
+	case f.blend == 0:
+		return nil, nil
+	case name == "":
+		return loadModel(f.model)
+	}
+	anchor, err := pretrained(cmd, name, model.Encoder.Layers, model.CWEs)
+	if err == nil && (anchor.Encoder != model.Encoder || anchor.Design != model.Design) {
+		return nil, fmt.Errorf("encoder %s has other sizes than the model, which was trained from %s", name, model.Base)
+	}
+	return anchor, err
+}
+
+func pretrained(cmd *cobra.Command, name string, layers int, cwes []string) (*extract.Model, error) {
+	dir, err := hub.Fetch(cmd.Context(), name, extract.ConfigFile, extract.VocabularyFile, extract.WeightsFile)
 	if err != nil {
 		return nil, err
 	}
 	files, err := extract.ReadFiles(os.DirFS(dir))
 	var model *extract.Model
 	if err == nil {
-		model, err = extract.New(f.base, files, f.layers, train.CWEs(threads))
+		model, err = extract.New(name, files, layers, cwes)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("encoder %s: %w", f.base, err)
+		return nil, fmt.Errorf("encoder %s: %w", name, err)
 	}
 	return model, nil
 }

@@ -108,6 +108,28 @@ func TestEveryKernelLevelGivesTheSameLabels(t *testing.T) {
 	}
 }
 
+func TestTheFocusDropsOnlyWhatHoldsNoAttack(t *testing.T) {
+	filler := strings.Repeat("The login page of our site is served by two machines in the basement. ", 5)
+	text := thread.Thread{Question: filler + passage + " " + filler}
+	model := must(Model())
+	model.Settings.Sentence = 0
+	record := must(model.Extract(t.Context(), text))
+	var triggers []string
+	for _, event := range record.Events {
+		triggers = append(triggers, event.Trigger.Text)
+	}
+	if want := []string{"take over", "guessing", "stealing"}; !slices.Equal(triggers, want) {
+		t.Errorf("got %q, want %q", triggers, want)
+	}
+	model.Settings.Focus = 1
+	if record := must(model.Extract(t.Context(), text)); len(record.Events) > 0 {
+		t.Errorf("with nothing in focus, got %+v", record.Events)
+	}
+	if record := must(model.ExtractIn(t.Context(), model, text)); len(record.Events) == 0 {
+		t.Error("the focus dropped what a scoper picked")
+	}
+}
+
 func TestLetterCaseChangesNothing(t *testing.T) {
 	model := must(Model())
 	want := must(model.Extract(t.Context(), thread.Thread{Question: passage})).AchievedBy
@@ -141,8 +163,10 @@ func TestDamagedFilesAreRefused(t *testing.T) {
 		"model.safetensors or vocab.txt is damaged": {Config: config, Weights: flipped, Vocabulary: vocabulary},
 		"checksum in config.json":                   {Config: config, Weights: weights[:1000], Vocabulary: vocabulary},
 		"config.json: unexpected end":               {Config: config[:100], Weights: weights, Vocabulary: vocabulary},
-		"has format 9":                              {Config: edited(`"synat_model": 1`, `"synat_model": 9`), Weights: weights, Vocabulary: vocabulary},
-		"encoder.layer.6":                           {Config: edited(`"num_hidden_layers": 6`, `"num_hidden_layers": 7`), Weights: weights, Vocabulary: vocabulary},
+		"has format 9":                              {Config: edited(`"synat_model": 2`, `"synat_model": 9`), Weights: weights, Vocabulary: vocabulary},
+		"encoder.layer.10":                          {Config: edited(`"num_hidden_layers": 10`, `"num_hidden_layers": 11`), Weights: weights, Vocabulary: vocabulary},
+		"focus_layer must be":                       {Config: edited(`"focus_layer": 3`, `"focus_layer": 10`), Weights: weights, Vocabulary: vocabulary},
+		"the setting event is 40":                   {Config: edited(`"event": 0`, `"event": 40, "was": 0`), Weights: weights, Vocabulary: vocabulary},
 	} {
 		if _, err := extract.Open(files); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -61,7 +61,7 @@ func TestEncoderIsHuggingFaces(t *testing.T) {
 	// The word embeddings are rounded to bytes at either precision.
 	for precision, tolerance := range map[nn.Precision]float64{nn.Exact: 0.02, nn.Fast: 0.15} {
 		var params nn.Params
-		encoder := params.Encoder(must(Model()).Encoder, precision)
+		encoder := params.Encoder(nn.Shape{Vocabulary: 30522, Positions: 512, Width: 384, Inner: 1536, Layers: 6, Heads: 12}, precision)
 		if err := encoder.Import(checkpoint); err != nil {
 			t.Fatal(err)
 		}

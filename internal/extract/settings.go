@@ -58,8 +58,8 @@ func (s Settings) check() error {
 
 // DefaultSettings are where tuning starts.
 var DefaultSettings = Settings{
-	Thread: 0.2, Sentence: 0.08, Focus: 0.04,
-	Event: 0.4, Target: 0.25, Instrument: 0.3, Link: 0.2, Sibling: 0.35, Mitigation: 0.4, And: 0.5, Tree: 0.6, Topic: 3.5,
+	Thread: 0.25, Sentence: 0.11, Focus: 0.04,
+	Event: 0.4, Target: 0.25, Instrument: 0.3, Link: 0.2, Sibling: 0.35, Mitigation: 0.4, And: 0.5, Tree: 0.6, Topic: 3,
 	EventMix: 0.3, ArgumentMix: 0.3, LinkMix: 0.5, StemMix: 0.5, Repeats: 0.7, Ends: 0.7,
 }
 

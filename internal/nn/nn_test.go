@@ -149,6 +149,17 @@ func TestSavedWeightsEncodeAsTrainedOnes(t *testing.T) {
 	}
 }
 
+func TestBlendingMovesOnlyWhatTheOtherHas(t *testing.T) {
+	ours, _ := newNetwork(Fast)
+	theirs := declare(Fast)
+	theirs.hidden.weight.data = slices.Repeat([]float32{1}, len(ours.hidden.weight.data))
+	hidden, query := ours.hidden.weight.data[70], ours.query.weight.data[70]
+	ours.Blend(&theirs.Params, 0.25)
+	if got, want := ours.hidden.weight.data[70], 0.75*hidden+0.25; math.Abs(float64(got-want)) > 1e-6 || ours.query.weight.data[70] != query {
+		t.Errorf("got %v and %v, want %v and %v", got, ours.query.weight.data[70], want, query)
+	}
+}
+
 func BenchmarkEncoder(b *testing.B) {
 	var ps Params
 	encoder := ps.Encoder(Shape{Vocabulary: 30, Positions: 512, Width: 384, Inner: 1536, Layers: 6, Heads: 12}, Fast)

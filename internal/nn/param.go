@@ -104,13 +104,20 @@ func (ps *Params) Table(name string, rows, cols int) *Param {
 	return ps.add(Param{name: name, rows: rows, cols: cols, spread: 0.02})
 }
 
-// Blend moves trained parameters towards those of a network of the same shape.
+// Blend moves trained parameters towards those of a network of the same shape,
+// as far as that has numbers: a pretrained encoder has none for the layers above it.
 func (ps *Params) Blend(other *Params, share float32) {
 	for i, p := range ps.list {
-		scratch := make([]float32, p.cols)
-		for row := 0; row < p.rows && !p.frozen; row++ {
-			kernel.Combine(p.row(row, nil), other.list[i].row(row, scratch), 1-share, share, 0)
+		theirs := other.list[i]
+		if p.frozen || theirs.data == nil && theirs.bytes == nil {
+			continue
 		}
+		blended, scratch := make([]float32, 0, p.rows*p.cols), make([]float32, p.cols)
+		for row := range p.rows {
+			blended = append(blended, p.row(row, scratch)...)
+			kernel.Combine(blended[row*p.cols:], theirs.row(row, scratch), 1-share, share, 0)
+		}
+		p.data, p.bytes, p.scales = blended, nil, nil
 	}
 	ps.prepare()
 }

@@ -14,7 +14,7 @@ import (
 
 const noticesHead = `Third-party notices for synat
 
-The embedded model is fine-tuned from sentence-transformers/all-MiniLM-L6-v2,
+The embedded model is fine-tuned from sentence-transformers/all-MiniLM-L12-v2,
 which is under the Apache License, Version 2.0: see LICENSE for its text.
 
 The program holds the Go standard library and the Go modules below, unchanged.

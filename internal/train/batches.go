@@ -11,6 +11,10 @@ import (
 // tempting is the scope score from which a dense reading keeps an unlabelled sentence.
 const tempting = 0.4
 
+// widest is the score from which any other reading keeps one. It is below the
+// default setting, which leaves room to lower that.
+const widest = 0.08
+
 // lastStretch is the share of a run from which readings are no longer dense, so
 // that the model ends on text like that which it will meet.
 const lastStretch = 0.85
@@ -53,7 +57,7 @@ func (r *Run) weight(thread int) float64 {
 }
 
 func (r *Run) examples(thread int, dense bool, sampling extract.Sampling) []*extract.Example {
-	least := r.model.Settings.Sentence
+	least := min(r.model.Settings.Sentence, widest)
 	if dense {
 		least = tempting
 	}

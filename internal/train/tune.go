@@ -56,14 +56,15 @@ const LeastDev = 50
 const leastGain = 0.2
 
 // Tune climbs along one decoding setting at a time, in coarse steps. It leaves
-// the scope's thresholds alone, since they trade quality for speed.
+// the scope's thresholds alone, since they trade quality for speed, and that for
+// AND too: gates are scored by pairs, so one thread with a wide gate would decide it.
 func (d *Dev) Tune(ctx context.Context) error {
 	s := &d.model.Settings
 	knobs := []struct {
 		value *float64
 		step  float64
 	}{
-		{&s.Event, 0.05}, {&s.Link, 0.04}, {&s.LinkMix, 0.25}, {&s.Ends, 0.25}, {&s.EventMix, 0.2}, {&s.Repeats, 0.25}, {&s.Sibling, 0.1}, {&s.And, 0.1},
+		{&s.Event, 0.05}, {&s.Link, 0.04}, {&s.LinkMix, 0.25}, {&s.Ends, 0.25}, {&s.EventMix, 0.2}, {&s.Repeats, 0.25}, {&s.Sibling, 0.1},
 		{&s.Tree, 0.15}, {&s.Target, 0.1}, {&s.Instrument, 0.1}, {&s.ArgumentMix, 0.25}, {&s.Mitigation, 0.1}, {&s.StemMix, 0.15},
 	}
 	best := merit(d.Scores())

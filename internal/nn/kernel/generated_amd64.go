@@ -455,69 +455,135 @@ func packHalvesAVX2(dst, a, b []float32)
 
 func tileAVX512Float32_6x64(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
+func tileAVX512Float32_3x64(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX512Float32_2x64(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
 func tileAVX512Float32_1x64(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileAVX512Float32_6x32(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX512Float32_3x32(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX512Float32_2x32(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileAVX512Float32_1x32(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileAVX512Float32_6x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
+func tileAVX512Float32_3x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX512Float32_2x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
 func tileAVX512Float32_1x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileAVX512Int8_6x64(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX512Int8_3x64(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX512Int8_2x64(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileAVX512Int8_1x64(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileAVX512Int8_6x32(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
+func tileAVX512Int8_3x32(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX512Int8_2x32(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
 func tileAVX512Int8_1x32(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileAVX512Int8_6x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX512Int8_3x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX512Int8_2x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileAVX512Int8_1x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileAVX512BFloat16_6x64(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
+func tileAVX512BFloat16_3x64(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX512BFloat16_2x64(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
 func tileAVX512BFloat16_1x64(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileAVX512BFloat16_6x32(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX512BFloat16_3x32(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX512BFloat16_2x32(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileAVX512BFloat16_1x32(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileAVX512BFloat16_6x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
+func tileAVX512BFloat16_3x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX512BFloat16_2x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
 func tileAVX512BFloat16_1x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileAVX2Float32_6x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX2Float32_3x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX2Float32_2x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileAVX2Float32_1x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileAVX2Int8_6x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
+func tileAVX2Int8_3x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileAVX2Int8_2x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
 func tileAVX2Int8_1x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 var allTiles = []tile{
 	{AVX512, Float32, 6, 64, tileAVX512Float32_6x64},
+	{AVX512, Float32, 3, 64, tileAVX512Float32_3x64},
+	{AVX512, Float32, 2, 64, tileAVX512Float32_2x64},
 	{AVX512, Float32, 1, 64, tileAVX512Float32_1x64},
 	{AVX512, Float32, 6, 32, tileAVX512Float32_6x32},
+	{AVX512, Float32, 3, 32, tileAVX512Float32_3x32},
+	{AVX512, Float32, 2, 32, tileAVX512Float32_2x32},
 	{AVX512, Float32, 1, 32, tileAVX512Float32_1x32},
 	{AVX512, Float32, 6, 16, tileAVX512Float32_6x16},
+	{AVX512, Float32, 3, 16, tileAVX512Float32_3x16},
+	{AVX512, Float32, 2, 16, tileAVX512Float32_2x16},
 	{AVX512, Float32, 1, 16, tileAVX512Float32_1x16},
 	{AVX512, Int8, 6, 64, tileAVX512Int8_6x64},
+	{AVX512, Int8, 3, 64, tileAVX512Int8_3x64},
+	{AVX512, Int8, 2, 64, tileAVX512Int8_2x64},
 	{AVX512, Int8, 1, 64, tileAVX512Int8_1x64},
 	{AVX512, Int8, 6, 32, tileAVX512Int8_6x32},
+	{AVX512, Int8, 3, 32, tileAVX512Int8_3x32},
+	{AVX512, Int8, 2, 32, tileAVX512Int8_2x32},
 	{AVX512, Int8, 1, 32, tileAVX512Int8_1x32},
 	{AVX512, Int8, 6, 16, tileAVX512Int8_6x16},
+	{AVX512, Int8, 3, 16, tileAVX512Int8_3x16},
+	{AVX512, Int8, 2, 16, tileAVX512Int8_2x16},
 	{AVX512, Int8, 1, 16, tileAVX512Int8_1x16},
 	{AVX512, BFloat16, 6, 64, tileAVX512BFloat16_6x64},
+	{AVX512, BFloat16, 3, 64, tileAVX512BFloat16_3x64},
+	{AVX512, BFloat16, 2, 64, tileAVX512BFloat16_2x64},
 	{AVX512, BFloat16, 1, 64, tileAVX512BFloat16_1x64},
 	{AVX512, BFloat16, 6, 32, tileAVX512BFloat16_6x32},
+	{AVX512, BFloat16, 3, 32, tileAVX512BFloat16_3x32},
+	{AVX512, BFloat16, 2, 32, tileAVX512BFloat16_2x32},
 	{AVX512, BFloat16, 1, 32, tileAVX512BFloat16_1x32},
 	{AVX512, BFloat16, 6, 16, tileAVX512BFloat16_6x16},
+	{AVX512, BFloat16, 3, 16, tileAVX512BFloat16_3x16},
+	{AVX512, BFloat16, 2, 16, tileAVX512BFloat16_2x16},
 	{AVX512, BFloat16, 1, 16, tileAVX512BFloat16_1x16},
 	{AVX2, Float32, 6, 16, tileAVX2Float32_6x16},
+	{AVX2, Float32, 3, 16, tileAVX2Float32_3x16},
+	{AVX2, Float32, 2, 16, tileAVX2Float32_2x16},
 	{AVX2, Float32, 1, 16, tileAVX2Float32_1x16},
 	{AVX2, Int8, 6, 16, tileAVX2Int8_6x16},
+	{AVX2, Int8, 3, 16, tileAVX2Int8_3x16},
+	{AVX2, Int8, 2, 16, tileAVX2Int8_2x16},
 	{AVX2, Int8, 1, 16, tileAVX2Int8_1x16},
 }

@@ -315,15 +315,27 @@ func packHalvesNEON(dst, a, b []float32)
 
 func tileNEONFloat32_6x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
+func tileNEONFloat32_3x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileNEONFloat32_2x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
 func tileNEONFloat32_1x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileNEONInt8_6x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileNEONInt8_3x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
+
+func tileNEONInt8_2x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 func tileNEONInt8_1x16(c, a, b *float32, depth, cRow, aRow, aCol, bRow int, add bool)
 
 var allTiles = []tile{
 	{NEON, Float32, 6, 16, tileNEONFloat32_6x16},
+	{NEON, Float32, 3, 16, tileNEONFloat32_3x16},
+	{NEON, Float32, 2, 16, tileNEONFloat32_2x16},
 	{NEON, Float32, 1, 16, tileNEONFloat32_1x16},
 	{NEON, Int8, 6, 16, tileNEONInt8_6x16},
+	{NEON, Int8, 3, 16, tileNEONInt8_3x16},
+	{NEON, Int8, 2, 16, tileNEONInt8_2x16},
 	{NEON, Int8, 1, 16, tileNEONInt8_1x16},
 }

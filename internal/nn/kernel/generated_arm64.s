@@ -1768,6 +1768,104 @@ next:
 	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R9)(R4)
 	RET
 
+TEXT ·tileNEONFloat32_3x16(SB), NOSPLIT, $0-65
+	MOVD c+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD depth+24(FP), R3
+	MOVD cRow+32(FP), R4
+	MOVD aRow+40(FP), R5
+	MOVD aCol+48(FP), R6
+	MOVD bRow+56(FP), R7
+	MOVD R1, R10
+	ADD R5, R10, R11
+	ADD R5, R11, R12
+	WORD $0x6e201c00 // V0 = xor [0 0]
+	WORD $0x6e211c21 // V1 = xor [1 1]
+	WORD $0x6e221c42 // V2 = xor [2 2]
+	WORD $0x6e231c63 // V3 = xor [3 3]
+	WORD $0x6e241c84 // V4 = xor [4 4]
+	WORD $0x6e251ca5 // V5 = xor [5 5]
+	WORD $0x6e261cc6 // V6 = xor [6 6]
+	WORD $0x6e271ce7 // V7 = xor [7 7]
+	WORD $0x6e281d08 // V8 = xor [8 8]
+	WORD $0x6e291d29 // V9 = xor [9 9]
+	WORD $0x6e2a1d4a // V10 = xor [10 10]
+	WORD $0x6e2b1d6b // V11 = xor [11 11]
+	MOVBU add+64(FP), R8
+	CBZ R8, next
+	MOVD R0, R9
+	VLD1.P (R9)(R4), [V0.S4, V1.S4, V2.S4, V3.S4]
+	VLD1.P (R9)(R4), [V4.S4, V5.S4, V6.S4, V7.S4]
+	VLD1.P (R9)(R4), [V8.S4, V9.S4, V10.S4, V11.S4]
+next:
+	VLD1.P (R2)(R7), [V24.S4, V25.S4, V26.S4, V27.S4]
+	VLD1R.P (R10)(R6), [V28.S4]
+	WORD $0x4e38cf80 // V0 = fma [28 24]
+	WORD $0x4e39cf81 // V1 = fma [28 25]
+	WORD $0x4e3acf82 // V2 = fma [28 26]
+	WORD $0x4e3bcf83 // V3 = fma [28 27]
+	VLD1R.P (R11)(R6), [V29.S4]
+	WORD $0x4e38cfa4 // V4 = fma [29 24]
+	WORD $0x4e39cfa5 // V5 = fma [29 25]
+	WORD $0x4e3acfa6 // V6 = fma [29 26]
+	WORD $0x4e3bcfa7 // V7 = fma [29 27]
+	VLD1R.P (R12)(R6), [V30.S4]
+	WORD $0x4e38cfc8 // V8 = fma [30 24]
+	WORD $0x4e39cfc9 // V9 = fma [30 25]
+	WORD $0x4e3acfca // V10 = fma [30 26]
+	WORD $0x4e3bcfcb // V11 = fma [30 27]
+	SUBS $1, R3
+	BNE next
+	MOVD R0, R9
+	VST1.P [V0.S4, V1.S4, V2.S4, V3.S4], (R9)(R4)
+	VST1.P [V4.S4, V5.S4, V6.S4, V7.S4], (R9)(R4)
+	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R9)(R4)
+	RET
+
+TEXT ·tileNEONFloat32_2x16(SB), NOSPLIT, $0-65
+	MOVD c+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD depth+24(FP), R3
+	MOVD cRow+32(FP), R4
+	MOVD aRow+40(FP), R5
+	MOVD aCol+48(FP), R6
+	MOVD bRow+56(FP), R7
+	MOVD R1, R10
+	ADD R5, R10, R11
+	WORD $0x6e201c00 // V0 = xor [0 0]
+	WORD $0x6e211c21 // V1 = xor [1 1]
+	WORD $0x6e221c42 // V2 = xor [2 2]
+	WORD $0x6e231c63 // V3 = xor [3 3]
+	WORD $0x6e241c84 // V4 = xor [4 4]
+	WORD $0x6e251ca5 // V5 = xor [5 5]
+	WORD $0x6e261cc6 // V6 = xor [6 6]
+	WORD $0x6e271ce7 // V7 = xor [7 7]
+	MOVBU add+64(FP), R8
+	CBZ R8, next
+	MOVD R0, R9
+	VLD1.P (R9)(R4), [V0.S4, V1.S4, V2.S4, V3.S4]
+	VLD1.P (R9)(R4), [V4.S4, V5.S4, V6.S4, V7.S4]
+next:
+	VLD1.P (R2)(R7), [V24.S4, V25.S4, V26.S4, V27.S4]
+	VLD1R.P (R10)(R6), [V28.S4]
+	WORD $0x4e38cf80 // V0 = fma [28 24]
+	WORD $0x4e39cf81 // V1 = fma [28 25]
+	WORD $0x4e3acf82 // V2 = fma [28 26]
+	WORD $0x4e3bcf83 // V3 = fma [28 27]
+	VLD1R.P (R11)(R6), [V29.S4]
+	WORD $0x4e38cfa4 // V4 = fma [29 24]
+	WORD $0x4e39cfa5 // V5 = fma [29 25]
+	WORD $0x4e3acfa6 // V6 = fma [29 26]
+	WORD $0x4e3bcfa7 // V7 = fma [29 27]
+	SUBS $1, R3
+	BNE next
+	MOVD R0, R9
+	VST1.P [V0.S4, V1.S4, V2.S4, V3.S4], (R9)(R4)
+	VST1.P [V4.S4, V5.S4, V6.S4, V7.S4], (R9)(R4)
+	RET
+
 TEXT ·tileNEONFloat32_1x16(SB), NOSPLIT, $0-65
 	MOVD c+0(FP), R0
 	MOVD a+8(FP), R1
@@ -1888,6 +1986,104 @@ next:
 	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R9)(R4)
 	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R9)(R4)
 	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R9)(R4)
+	RET
+
+TEXT ·tileNEONInt8_3x16(SB), NOSPLIT, $0-65
+	MOVD c+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD depth+24(FP), R3
+	MOVD cRow+32(FP), R4
+	MOVD aRow+40(FP), R5
+	MOVD aCol+48(FP), R6
+	MOVD bRow+56(FP), R7
+	MOVD R1, R10
+	ADD R5, R10, R11
+	ADD R5, R11, R12
+	WORD $0x6e201c00 // V0 = xor [0 0]
+	WORD $0x6e211c21 // V1 = xor [1 1]
+	WORD $0x6e221c42 // V2 = xor [2 2]
+	WORD $0x6e231c63 // V3 = xor [3 3]
+	WORD $0x6e241c84 // V4 = xor [4 4]
+	WORD $0x6e251ca5 // V5 = xor [5 5]
+	WORD $0x6e261cc6 // V6 = xor [6 6]
+	WORD $0x6e271ce7 // V7 = xor [7 7]
+	WORD $0x6e281d08 // V8 = xor [8 8]
+	WORD $0x6e291d29 // V9 = xor [9 9]
+	WORD $0x6e2a1d4a // V10 = xor [10 10]
+	WORD $0x6e2b1d6b // V11 = xor [11 11]
+	MOVBU add+64(FP), R8
+	CBZ R8, next
+	MOVD R0, R9
+	VLD1.P (R9)(R4), [V0.S4, V1.S4, V2.S4, V3.S4]
+	VLD1.P (R9)(R4), [V4.S4, V5.S4, V6.S4, V7.S4]
+	VLD1.P (R9)(R4), [V8.S4, V9.S4, V10.S4, V11.S4]
+next:
+	VLD1.P (R2)(R7), [V24.S4, V25.S4, V26.S4, V27.S4]
+	VLD1R.P (R10)(R6), [V28.S4]
+	WORD $0x4e989780 // V0 = dotBytes [28 24]
+	WORD $0x4e999781 // V1 = dotBytes [28 25]
+	WORD $0x4e9a9782 // V2 = dotBytes [28 26]
+	WORD $0x4e9b9783 // V3 = dotBytes [28 27]
+	VLD1R.P (R11)(R6), [V29.S4]
+	WORD $0x4e9897a4 // V4 = dotBytes [29 24]
+	WORD $0x4e9997a5 // V5 = dotBytes [29 25]
+	WORD $0x4e9a97a6 // V6 = dotBytes [29 26]
+	WORD $0x4e9b97a7 // V7 = dotBytes [29 27]
+	VLD1R.P (R12)(R6), [V30.S4]
+	WORD $0x4e9897c8 // V8 = dotBytes [30 24]
+	WORD $0x4e9997c9 // V9 = dotBytes [30 25]
+	WORD $0x4e9a97ca // V10 = dotBytes [30 26]
+	WORD $0x4e9b97cb // V11 = dotBytes [30 27]
+	SUBS $1, R3
+	BNE next
+	MOVD R0, R9
+	VST1.P [V0.S4, V1.S4, V2.S4, V3.S4], (R9)(R4)
+	VST1.P [V4.S4, V5.S4, V6.S4, V7.S4], (R9)(R4)
+	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R9)(R4)
+	RET
+
+TEXT ·tileNEONInt8_2x16(SB), NOSPLIT, $0-65
+	MOVD c+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD depth+24(FP), R3
+	MOVD cRow+32(FP), R4
+	MOVD aRow+40(FP), R5
+	MOVD aCol+48(FP), R6
+	MOVD bRow+56(FP), R7
+	MOVD R1, R10
+	ADD R5, R10, R11
+	WORD $0x6e201c00 // V0 = xor [0 0]
+	WORD $0x6e211c21 // V1 = xor [1 1]
+	WORD $0x6e221c42 // V2 = xor [2 2]
+	WORD $0x6e231c63 // V3 = xor [3 3]
+	WORD $0x6e241c84 // V4 = xor [4 4]
+	WORD $0x6e251ca5 // V5 = xor [5 5]
+	WORD $0x6e261cc6 // V6 = xor [6 6]
+	WORD $0x6e271ce7 // V7 = xor [7 7]
+	MOVBU add+64(FP), R8
+	CBZ R8, next
+	MOVD R0, R9
+	VLD1.P (R9)(R4), [V0.S4, V1.S4, V2.S4, V3.S4]
+	VLD1.P (R9)(R4), [V4.S4, V5.S4, V6.S4, V7.S4]
+next:
+	VLD1.P (R2)(R7), [V24.S4, V25.S4, V26.S4, V27.S4]
+	VLD1R.P (R10)(R6), [V28.S4]
+	WORD $0x4e989780 // V0 = dotBytes [28 24]
+	WORD $0x4e999781 // V1 = dotBytes [28 25]
+	WORD $0x4e9a9782 // V2 = dotBytes [28 26]
+	WORD $0x4e9b9783 // V3 = dotBytes [28 27]
+	VLD1R.P (R11)(R6), [V29.S4]
+	WORD $0x4e9897a4 // V4 = dotBytes [29 24]
+	WORD $0x4e9997a5 // V5 = dotBytes [29 25]
+	WORD $0x4e9a97a6 // V6 = dotBytes [29 26]
+	WORD $0x4e9b97a7 // V7 = dotBytes [29 27]
+	SUBS $1, R3
+	BNE next
+	MOVD R0, R9
+	VST1.P [V0.S4, V1.S4, V2.S4, V3.S4], (R9)(R4)
+	VST1.P [V4.S4, V5.S4, V6.S4, V7.S4], (R9)(R4)
 	RET
 
 TEXT ·tileNEONInt8_1x16(SB), NOSPLIT, $0-65

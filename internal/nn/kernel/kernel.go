@@ -31,7 +31,7 @@ func (l Level) String() string { return [...]string{"portable", "NEON", "AVX2", 
 
 var (
 	level Level
-	// tiles holds the level's tiles by kind, widest first: a full one, then its single row.
+	// tiles holds the level's tiles by kind, widest first, and each width from the tallest down to one row.
 	tiles [BFloat16 + 1][]tile
 )
 

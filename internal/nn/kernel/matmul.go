@@ -89,15 +89,15 @@ func MatMul(kind Kind, c, a, b View, add bool) {
 	choices := tiles[kind]
 	for col := 0; col < c.Cols; col += choices[0].cols {
 		for choices[0].cols > c.Cols-col {
-			choices = choices[2:]
+			choices = choices[1:]
 		}
 		for k := 0; k < a.Cols; k += maxDepth {
-			depth, t := min(maxDepth, a.Cols-k), &choices[0]
-			for row := 0; row < c.Rows; row += t.rows {
-				if t.rows > c.Rows-row {
-					t = &choices[1]
+			depth, fit := min(maxDepth, a.Cols-k), 0
+			for row := 0; row < c.Rows; row += choices[fit].rows {
+				for choices[fit].rows > c.Rows-row {
+					fit++
 				}
-				t.run(&c.Data[row*c.RowStep+col], &a.Data[row*a.RowStep+k*a.ColStep], &b.Data[k*b.RowStep+col],
+				choices[fit].run(&c.Data[row*c.RowStep+col], &a.Data[row*a.RowStep+k*a.ColStep], &b.Data[k*b.RowStep+col],
 					depth, 4*c.RowStep, 4*a.RowStep, 4*a.ColStep, 4*b.RowStep, add || k > 0)
 			}
 		}

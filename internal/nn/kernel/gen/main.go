@@ -57,7 +57,7 @@ func (t tile) symbol(target target) string {
 func tileSet(kinds []string, widths ...int) (set []tile) {
 	for _, kind := range kinds {
 		for _, cols := range widths {
-			set = append(set, tile{kind, 6, cols}, tile{kind, 1, cols})
+			set = append(set, tile{kind, 6, cols}, tile{kind, 3, cols}, tile{kind, 2, cols}, tile{kind, 1, cols})
 		}
 	}
 	return set
