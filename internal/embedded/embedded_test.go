@@ -57,15 +57,15 @@ func atLeast(t *testing.T, name string, got, floor float64) {
 
 func TestQualityOnRealThreads(t *testing.T) {
 	s := score(t, outside(t, "dev"))
-	atLeast(t, "event", s.Event.F1(), 72)
-	atLeast(t, "target", s.Target.F1(), 64)
-	atLeast(t, "instrument", s.Instrument.F1(), 34)
-	atLeast(t, "relation", s.Relation.F1(), 31)
-	atLeast(t, "tree", s.Tree.F1(), 89)
-	atLeast(t, "mitigation", s.Mitigation.F1(), 49)
+	atLeast(t, "event", s.Event.F1(), 78)
+	atLeast(t, "target", s.Target.F1(), 70)
+	atLeast(t, "instrument", s.Instrument.F1(), 41)
+	atLeast(t, "relation", s.Relation.F1(), 41)
+	atLeast(t, "tree", s.Tree.F1(), 91)
+	atLeast(t, "mitigation", s.Mitigation.F1(), 58)
 	atLeast(t, "the precision of sure links", s.SureLinks.Precision(), 70)
 	atLeast(t, "the share of sure links", s.SureLinks.Share(), 25)
-	atLeast(t, "event on dev-human", score(t, outside(t, "dev-human")).Event.F1(), 64)
+	atLeast(t, "event on dev-human", score(t, outside(t, "dev-human")).Event.F1(), 66)
 }
 
 func TestOrdinaryThreadsGetNoTree(t *testing.T) {

@@ -60,7 +60,7 @@ func (n *network) encode(t *nn.Tape, windows []*window, choose func(window int, 
 	if len(rows) == 0 {
 		return readings
 	}
-	x = t.Refine(n.encoder, t.Rows(x, rows...), nn.Range{Start: n.FocusLayer, End: n.encoder.Layers}, upper...)
+	x = t.Refine(n.encoder, t.Only(t.Rows(x, rows...)), nn.Range{Start: n.FocusLayer, End: n.encoder.Layers}, upper...)
 	ranges := nn.Ranges(upper)
 	for i, w := range focused {
 		if w != nil {

@@ -49,6 +49,18 @@ func (t *Tape) Reset() {
 	clear(t.spare)
 }
 
+// Only releases every matrix but x, unless the backward pass needs them. It
+// returns x in its new place.
+func (t *Tape) Only(x *Matrix) *Matrix {
+	if t.Training() {
+		return x
+	}
+	t.Reset()
+	moved := t.matrix(x.Rows, x.Cols)
+	copy(moved.Data, x.Data) // they may overlap, which copy allows
+	return moved
+}
+
 // Training reports whether the tape keeps gradients.
 func (t *Tape) Training() bool { return t.grads != nil }
 
