@@ -63,6 +63,8 @@ func (c *extractorChoice) load() (label.Extractor, error) {
 	case "llm":
 		return c.loadDirect()
 	}
+	// The weights and their working space would else be matched by as much garbage.
+	spareMemory(40)
 	model, err := loadModel(c.folder)
 	switch {
 	case err != nil:
